@@ -1,0 +1,30 @@
+"""A bit-for-bit CPU simulator and sanitizer for Huawei Ascend NPU vector kernels."""
+
+from . import reference, simulator
+from .arrays import placeholder
+from .chips import Chip
+from .defects import Defect
+from .determinism import Determinism, check_determinism
+from .findings import Finding, KernelError, KernelWarning, Kind
+from .operators import Operator, plan, simulate, vendor_defects
+from .results import Plan, Run
+
+__all__ = [
+    "Chip",
+    "Defect",
+    "Determinism",
+    "Finding",
+    "KernelError",
+    "KernelWarning",
+    "Kind",
+    "Operator",
+    "Plan",
+    "Run",
+    "check_determinism",
+    "placeholder",
+    "plan",
+    "reference",
+    "simulate",
+    "simulator",
+    "vendor_defects",
+]

@@ -1,0 +1,133 @@
+"""NumPy arrays, torch tensors and nested lists, as the NumPy arrays that the rest of the package works on.
+
+Nothing here imports torch unless the caller already has, and nothing reads an array's elements.
+"""
+
+import operator
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import ml_dtypes  # noqa: F401  (gives NumPy the names of bfloat16 and the float8 types)
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+from numpy.typing import DTypeLike
+
+
+def is_tensor(value: Any) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(value, torch.Tensor)
+
+
+def tensors_among(values: Iterable[Any]) -> list[Any]:
+    """The torch tensors among an operator's arguments, which may hold them in a mapping."""
+    flat = (item for value in values for item in (value.values() if isinstance(value, Mapping) else (value,)))
+    return [item for item in flat if is_tensor(item)]
+
+
+def placeholder(shape: int | Sequence[int], dtype: DTypeLike) -> np.ndarray:
+    """An array of zeros of any size that takes no memory, for `plan`."""
+    return np.broadcast_to(np.zeros((), dtype), shape)
+
+
+def _from_torch(name: str, tensor: Any) -> np.ndarray:
+    import torch
+
+    if tensor.layout != torch.strided or tensor.is_nested or tensor.is_quantized:
+        raise TypeError(f"{name} must be a dense tensor, not a sparse, nested or quantized one")
+    try:
+        dtype = np.dtype(str(tensor.dtype).removeprefix("torch."))
+    except TypeError:
+        raise TypeError(f"{name} has dtype {tensor.dtype}, which no operator takes") from None
+    if tensor.is_meta:
+        strides = [stride * dtype.itemsize for stride in tensor.stride()]
+        return as_strided(np.zeros(1, f"V{dtype.itemsize}"), tensor.shape, strides, writeable=False).view(dtype)
+    tensor = tensor.detach().cpu().resolve_conj().resolve_neg()
+    if dtype.isbuiltin == 1:
+        return tensor.numpy()
+    return tensor.view(torch.uint8 if dtype.itemsize == 1 else torch.int16).numpy().view(dtype)
+
+
+def as_array(name: str, value: Any, dtype: DTypeLike | None = None) -> np.ndarray:
+    """`value` as an array, sharing its memory where it can. `dtype` is for lists and numbers, which have none."""
+    if is_tensor(value):
+        return _from_torch(name, value)
+    try:
+        array = np.asarray(value)
+    except (ValueError, RuntimeError) as error:
+        raise ValueError(f"{name} is not a rectangular array of numbers: {error}") from None
+    if array.dtype.kind in "OSUMm" or (array.dtype.kind == "V" and array.dtype.isbuiltin != 2):
+        held = f"dtype {array.dtype}" if isinstance(value, np.ndarray) else f"{value!r:.60}"
+        raise TypeError(f"{name} must be an array, a tensor or a nested list of numbers, not {held}")
+    if dtype is not None and not hasattr(value, "dtype"):
+        return _list_as(name, array, np.dtype(dtype))
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
+
+
+def _list_as(name: str, array: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    if array.dtype.kind == "c":
+        return array
+    with np.errstate(all="ignore"):
+        converted = array.astype(dtype)
+    if dtype.kind in "iub" and (converted != array).any():
+        raise TypeError(f"{name} must hold {dtype} values, but it holds {array[converted != array].flat[0]}")
+    return converted
+
+
+def as_data(name: str, value: Any) -> np.ndarray:
+    """As `as_array`, but a list holds float32 or int32, as the chip has little use for anything wider."""
+    array = as_array(name, value)
+    if hasattr(value, "dtype") or array.dtype.kind not in "fi":
+        return array
+    return _list_as(name, array, np.dtype(np.float32 if array.dtype.kind == "f" else np.int32))
+
+
+def as_flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_ | int):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def as_integer(name: str, value: Any) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, not {value!r}") from None
+
+
+def as_bits(array: np.ndarray) -> np.ndarray:
+    """The same elements as unsigned integers."""
+    return array.view(f"u{array.itemsize}")
+
+
+def require_dtype(name: str, array: np.ndarray, allowed: Sequence[np.dtype]) -> None:
+    if array.dtype not in allowed:
+        raise TypeError(f"{name} has dtype {array.dtype}; it must be one of {', '.join(map(str, allowed))}")
+
+
+def dtypes(names: str) -> tuple[np.dtype, ...]:
+    return tuple(map(np.dtype, names.split()))
+
+
+def to_torch(array: np.ndarray) -> Any:
+    import torch
+
+    if array.dtype.isbuiltin == 1:
+        return torch.from_numpy(array)
+    return torch.from_numpy(as_bits(array)).view(getattr(torch, array.dtype.name))
+
+
+def like_inputs(outputs: Iterable[np.ndarray], inputs: Iterable[Any]) -> tuple[Any, ...]:
+    """The outputs as torch tensors if any input is one."""
+    tensors = tensors_among(inputs)
+    return tuple(map(to_torch, outputs)) if tensors else tuple(outputs)
+
+
+def require_values(inputs: Iterable[Any]) -> None:
+    if any(tensor.is_meta for tensor in tensors_among(inputs)):
+        raise ValueError("a tensor on the meta device has no values to compute with; only `plan` takes one")
+
+
+def unpacked(outputs: tuple[Any, ...]) -> Any:
+    """What an operator's function returns: its one output, or the tuple of several."""
+    return outputs[0] if len(outputs) == 1 else outputs

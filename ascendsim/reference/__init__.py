@@ -1,0 +1,11 @@
+"""What each operator should return, in plain NumPy. The functions take the same arguments as the simulator's."""
+
+from ._masked_select import masked_select
+from ._scatter_add_with_sorted import scatter_add_with_sorted
+from ._unique import unique
+
+__all__ = [
+    "masked_select",
+    "scatter_add_with_sorted",
+    "unique",
+]

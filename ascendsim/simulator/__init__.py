@@ -1,0 +1,15 @@
+"""What the vendor's kernels return, bug for bug.
+
+Each function takes its operator's arguments and the settings of `ascendsim.simulate`. It raises `KernelError` on a
+memory error or a hang, and warns with `KernelWarning` on any other finding.
+"""
+
+from .kernels.masked_select import masked_select
+from .kernels.scatter_add_with_sorted import scatter_add_with_sorted
+from .kernels.unique import unique
+
+__all__ = [
+    "masked_select",
+    "scatter_add_with_sorted",
+    "unique",
+]

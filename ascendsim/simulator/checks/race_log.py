@@ -1,0 +1,122 @@
+"""The log of accesses that `races` sweeps: global memory between barriers, and the UB during one SIMT call."""
+
+import ctypes
+
+from ..jit.bitmaps import fill_bits, find_bit
+from ..jit.memory import calloc, free, realloc, same_bytes
+from ..jit.routine import routine
+from ..state.records import ATOMIC, PIPES, WRITE, Access, Context, Region, State, access_at, context_at
+from .report import allocated
+
+LINE = 3  # a kind of access beside READ, WRITE and ATOMIC: the cache line that a scalar store will write back
+KIND = 3
+CHANGES = 4  # a store that changes bytes which were stored since the last barrier
+SHIFT = 3  # where the flags hold log2 of the bytes for each thread
+
+_LONGEST_ENTRY = 1 << 30
+_ACCESS_BYTES = ctypes.sizeof(Access)
+_CONTEXT_BYTES = ctypes.sizeof(Context)
+
+
+@routine
+def _open_context(core: State) -> None:
+    launch = core.launch
+    if launch.context_length == launch.context_capacity:
+        capacity = 2 * launch.context_capacity + 64
+        launch.contexts = context_at(allocated(core, realloc(launch.contexts.address, capacity * _CONTEXT_BYTES)))
+        launch.context_capacity = capacity
+    core.context, core.context_serial = launch.context_length, core.serial
+    launch.context_length += 1
+    context = launch.contexts[core.context]
+    context.block, context.pipe, context.tile, context.threads = core.id, core.pipe, core.tile, core.threads
+    context.serial, context.clock = core.serial, core.clock[core.pipe]
+    for pipe in range(PIPES):
+        context.seen[pipe] = core.seen[PIPES * core.pipe + pipe]
+
+
+@routine
+def _note_store(core: State, region: Region, start: int, end: int, source: int) -> int:
+    """Mark the bytes as stored. Returns CHANGES if `source` differs from what was stored there before."""
+    if region.written == 0:
+        region.written = allocated(core, calloc((region.size >> 3) + 16))
+    changes = 0
+    position = find_bit(region.written, start, end, 1)
+    while position < end and not changes:
+        region.contended = 1
+        stop = find_bit(region.written, position, end, 0)
+        if not same_bytes(region.base + position, source + position - start, stop - position):
+            changes = CHANGES
+        position = find_bit(region.written, stop, end, 1)
+    fill_bits(region.written, start, end, 1)
+    return changes
+
+
+@routine
+def log_access(core: State, region: Region, address: int, length: int, access: int, source: int) -> None:
+    """Call before a store, with the address of its bytes in `source`. In a SIMT call the access is one element."""
+    start, end = max(0, address - region.base), min(region.size, address - region.base + length)
+    if start >= end:
+        return
+    if core.context_serial != core.serial:
+        _open_context(core)
+    flags, item = access, -1
+    if access == WRITE:
+        flags |= _note_store(core, region, start, end, source + region.base + start - address)
+    if core.threads:
+        flags, item = flags | (length >> 1 if length < 8 else 3) << SHIFT, core.item % core.threads
+    region.accesses_seen |= 1 << access
+
+    if region.log_length:
+        last = region.log[region.log_length - 1]
+        last_end = last.start + last.length
+        if last.context == core.context and last.site == core.site and end - last.start < _LONGEST_ENTRY:
+            if last.flags == flags and last_end == start and (item < 0 or _continues(last, item, core.threads)):
+                last.length = end - last.start
+                return
+            if last.flags == flags and item < 0 and last.start <= start and end <= last_end:
+                return
+    while start < end:
+        if region.log_length == region.log_capacity:
+            capacity = 2 * region.log_capacity + 16
+            region.log = access_at(allocated(core, realloc(region.log.address, capacity * _ACCESS_BYTES)))
+            region.log_capacity = capacity
+        entry = region.log[region.log_length]
+        entry.start, entry.length = start, min(end - start, _LONGEST_ENTRY)
+        entry.site, entry.context, entry.item, entry.flags = core.site, core.context, item, flags
+        region.log_length += 1
+        start += entry.length
+
+
+@routine
+def _continues(entry: Access, thread: int, threads: int) -> bool:
+    return entry.item >= 0 and (entry.item + (entry.length >> (entry.flags >> SHIFT))) % threads == thread
+
+
+@routine
+def log_atomic(core: State, region: Region, address: int, length: int) -> None:
+    """While a region sees only atomics, their exact bytes and threads rarely matter, so neighbours share an entry."""
+    start = address - region.base
+    if region.accesses_seen == 1 << ATOMIC and core.context_serial == core.serial and not core.launch.surveying:
+        last = region.log[region.log_length - 1]
+        reach = last.start + last.length
+        if last.context == core.context and last.start <= start <= reach and last.length < _LONGEST_ENTRY >> 1:
+            last.length, last.item = max(reach, start + length) - last.start, -1
+            return
+    log_access(core, region, address, length, ATOMIC, 0)
+
+
+@routine
+def clear_log(region: Region) -> None:
+    for position in range(region.log_length if region.written else 0):
+        entry = region.log[position]
+        if entry.flags & KIND == WRITE:
+            fill_bits(region.written, entry.start, entry.start + entry.length, 0)
+    region.log_length, region.accesses_seen, region.contended = 0, 0, 0
+
+
+@routine
+def release_log(region: Region) -> None:
+    free(region.log.address)
+    free(region.written)
+    region.log, region.written = access_at(0), 0
+    region.log_length, region.log_capacity, region.accesses_seen, region.contended = 0, 0, 0, 0

@@ -1,0 +1,50 @@
+"""Bitmaps over raw memory, addressed by ranges of bits. Each needs one spare word at its end."""
+
+from .memory import set_word, trailing_zeros, word_at
+from .routine import inlined, routine
+
+
+def bitmap_bytes(bits: int) -> int:
+    return (bits // 64 + 2) * 8
+
+
+@inlined
+def bit_at(bitmap: int, position: int) -> int:
+    return (word_at(bitmap, position >> 6) >> (position & 63)) & 1
+
+
+@routine
+def fill_bits(bitmap: int, start: int, end: int, value: int) -> None:
+    if start >= end:
+        return
+    first, last, ones = start >> 6, end >> 6, -value
+    head, tail = -1 << (start & 63), ~(-1 << (end & 63))
+    if first == last:
+        head &= tail
+    else:
+        for index in range(first + 1, last):
+            set_word(bitmap, index, ones)
+        set_word(bitmap, last, word_at(bitmap, last) & ~tail | ones & tail)
+    set_word(bitmap, first, word_at(bitmap, first) & ~head | ones & head)
+
+
+@routine
+def find_bit(bitmap: int, start: int, end: int, value: int) -> int:
+    """The first position in [start, end) that holds `value`, or `end`."""
+    if start >= end:
+        return end
+    flip, index, last = value - 1, start >> 6, (end - 1) >> 6
+    word = (word_at(bitmap, index) ^ flip) & (-1 << (start & 63))
+    while word == 0:
+        index += 1
+        while index + 8 <= last:  # LLVM makes one vector test of this
+            merged = 0
+            for step in range(8):
+                merged |= word_at(bitmap, index + step) ^ flip
+            if merged:
+                break
+            index += 8
+        if index > last:
+            return end
+        word = word_at(bitmap, index) ^ flip
+    return min(end, (index << 6) + trailing_zeros(word))

@@ -1,0 +1,148 @@
+"""Routines: functions with one fixed signature, compiled at their first call and never again.
+
+Compiled callers reach a routine through a table of addresses. So a caller compiles without its callees, and a run
+compiles only the code that it executes: an error path costs nothing until something goes wrong.
+"""
+
+import ctypes
+import inspect
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, get_args, get_origin
+
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing import templates
+from numba.extending import lower_builtin, typeof_impl
+
+from .cache import compile_function
+from .handles import Handle, HandleType
+from .memory import WORD, emit_python_call
+from .records import Record, RecordType
+
+_PLAIN_TYPES = {int: types.int64, float: types.float64, bool: types.boolean, None: types.none}
+_MOST_RESULT_WORDS = 8
+_Result = ctypes.c_int64 * _MOST_RESULT_WORDS
+_LINKING = threading.RLock()
+
+
+def numba_type(annotation: Any) -> Any:
+    annotation = getattr(annotation, "__supertype__", annotation)
+    if annotation in _PLAIN_TYPES:
+        return _PLAIN_TYPES[annotation]
+    if get_origin(annotation) is tuple:
+        return types.UniTuple(types.int64, len(get_args(annotation)))
+    if issubclass(annotation, Record):
+        return RecordType(annotation.__name__)
+    if issubclass(annotation, Handle):
+        return HandleType(annotation.__name__)
+    raise TypeError(f"a routine cannot take {annotation!r}")
+
+
+class Routine:
+    """With `variants`, the first argument picks one, and `specialise` gives the globals that it is compiled with."""
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        inline: bool = False,
+        variants: int = 0,
+        specialise: Callable[[int], dict[str, Any]] | None = None,
+    ) -> None:
+        self.function = function
+        self.inline = inline
+        self.specialise = specialise
+        self.declared = inspect.signature(function)
+        parameters = [numba_type(parameter.annotation) for parameter in self.declared.parameters.values()]
+        self.signature = numba_type(self.declared.return_annotation)(*parameters)
+        self._compiled: dict[int, Any] = {}
+        self._entry: Any = None
+
+        # Slot 0 holds the Python object that fills the other slots.
+        self._linker = self._link
+        self._table = (ctypes.c_int64 * (1 + max(variants, 1)))(id(self._linker))
+        self._symbol = f"{function.__module__}.{function.__name__}"
+        binding.add_symbol(self._symbol, ctypes.addressof(self._table))
+
+        typed = templates.make_concrete_template(self._symbol, self, [self.signature])
+        self.numba_type = types.Function(typed)
+        lower_builtin(self, types.VarArg(types.Any))(
+            lambda context, builder, signature, arguments: self.emit_call(context, builder, arguments)
+        )
+
+    def _link(self, variant: int) -> Any:
+        with _LINKING:
+            if variant not in self._compiled:
+                constants = self.specialise(variant) if self.specialise else {}
+                options = {"forceinline": self.inline, "error_model": "numpy", "no_cpython_wrapper": True}
+                compiled = compile_function(self.function, self.signature, constants, str(variant), **options)
+                self._table[1 + variant] = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
+                self._compiled[variant] = compiled
+            return self._compiled[variant]
+
+    def _trampoline(self, context: Any, module: Any) -> Any:
+        """The module's function that links the routine if it must, and jumps to it."""
+        name = f"{self._symbol}.call"
+        if name in module.globals:
+            return module.globals[name]
+        prototype = context.call_conv.get_function_type(self.signature.return_type, self.signature.args)
+        trampoline = ir.Function(module, prototype, name)
+        trampoline.linkage = "internal"
+        trampoline.attributes.add("noinline")
+        builder = ir.IRBuilder(trampoline.append_basic_block())
+        table = cgutils.add_global_variable(module, WORD, self._symbol)
+        variant = context.call_conv.get_arguments(trampoline)[0] if self.specialise else WORD(0)
+        slot = builder.gep(table, [builder.add(variant, WORD(1))])
+        with cgutils.if_unlikely(builder, cgutils.is_null(builder, builder.load(slot))):
+            emit_python_call(context, builder, builder.load(table), variant)
+        target = builder.inttoptr(builder.load(slot), prototype.as_pointer())
+        builder.ret(builder.call(target, trampoline.args, tail=True))
+        return trampoline
+
+    def emit_call(self, context: Any, builder: Any, arguments: Sequence[Any]) -> Any:
+        if self.inline:
+            compiled = self._link(0)
+            context.add_linking_libs([compiled.library])
+            return context.call_internal(builder, compiled.fndesc, self.signature, arguments)
+        status, result = context.call_conv.call_function(
+            builder,
+            self._trampoline(context, builder.module),
+            self.signature.return_type,
+            self.signature.args,
+            arguments,
+        )
+        with cgutils.if_unlikely(builder, status.is_error):
+            context.call_conv.return_status_propagate(builder, status)
+        return result
+
+    def call(self, *words: int) -> Any:
+        """Call from Python, with every argument flattened into words. Returns the result's words."""
+        if self._entry is None:
+            self._link(0)
+            # PYFUNCTYPE raises the Python exception that a callee has left set.
+            prototype = ctypes.PYFUNCTYPE(
+                ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, *[ctypes.c_int64] * len(words)
+            )
+            self._entry = prototype(self._table[1])
+        result = _Result()
+        if self._entry(result, result, *words) > 0:
+            raise RuntimeError(f"internal error in {self._symbol}")
+        return result
+
+
+@typeof_impl.register(Routine)
+def _typeof(routine: Routine, context: Any) -> Any:
+    return routine.numba_type
+
+
+def routine(function: Callable[..., Any]) -> Any:
+    return Routine(function)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    return Routine(function, inline=True)
+
+
+def family(variants: int, specialise: Callable[[int], dict[str, Any]]) -> Callable[[Callable[..., Any]], Any]:
+    return lambda function: Routine(function, variants=variants, specialise=specialise)

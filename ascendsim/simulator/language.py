@@ -1,0 +1,58 @@
+"""All that a kernel may use, ours or a user's. Users import it as `ascendsim.lang`."""
+
+from ..chips import ASCEND_910B, ASCEND_950
+from .machine.casts import CAST_CEIL, CAST_FLOOR, CAST_NONE, CAST_ODD, CAST_RINT, CAST_ROUND, CAST_TRUNC
+from .machine.copies import CopyParams
+from .machine.device import Device
+from .machine.global_memory import GlobalTensor
+from .machine.kernel import Kernel, helper, kernel
+from .machine.lanes import MASK_PLACEHOLDER
+from .machine.masks import EQ, GE, GT, LE, LT, NE
+from .state.dtypes import bfloat16, float16, float32, int8, int16, int32, int64, uint8, uint16, uint32, uint64
+from .state.handles import Core, Queue, Tensor, Value
+from .state.records import ALL, MTE2, MTE3, S, V
+
+__all__ = [
+    "ALL",
+    "ASCEND_910B",
+    "ASCEND_950",
+    "CAST_CEIL",
+    "CAST_FLOOR",
+    "CAST_NONE",
+    "CAST_ODD",
+    "CAST_RINT",
+    "CAST_ROUND",
+    "CAST_TRUNC",
+    "EQ",
+    "GE",
+    "GT",
+    "LE",
+    "LT",
+    "MASK_PLACEHOLDER",
+    "MTE2",
+    "MTE3",
+    "NE",
+    "CopyParams",
+    "Core",
+    "Device",
+    "GlobalTensor",
+    "Kernel",
+    "Queue",
+    "S",
+    "Tensor",
+    "V",
+    "Value",
+    "bfloat16",
+    "float16",
+    "float32",
+    "helper",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "kernel",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+]

@@ -1,0 +1,118 @@
+"""The host's view of a simulated chip: allocate, launch, read back."""
+
+import random
+from collections.abc import Collection
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ...arrays import as_array
+from ...chips import Chip, resolve_chip
+from ...findings import Finding, Kind
+from ...results import CoreLoad
+from ..checks.report import Findings
+from ..jit.bitmaps import find_bit
+from ..state.records import INOUT, INPUT, MAX_INSTRUCTIONS, OUTPUT, WORKSPACE
+from .global_memory import GlobalTensor, garbage, require_memory
+from .instruction import INSTRUCTION_NAMES
+from .kernel import Kernel
+from .scheduler import Scheduler
+
+MAX_BLOCKS = 65535
+BASE_BUDGET = 1_000_000
+BUDGET_PER_ELEMENT = 256
+
+
+class Device:
+    """One run's global memory and findings. An operator's `launch` function is given one."""
+
+    def __init__(
+        self,
+        chip: Chip,
+        *,
+        check: bool = True,
+        schedule: int | None = None,
+        python_cores: Collection[int] = (),
+        surveying: bool = False,
+    ) -> None:
+        if not isinstance(schedule, Integral | None):
+            raise TypeError(f"schedule must be an integer seed or None, not {schedule!r}")
+        if not isinstance(python_cores, Collection) or not all(isinstance(it, Integral) for it in python_cores):
+            raise TypeError(f"python_cores must be a collection of core numbers, such as [0], not {python_cores!r}")
+        self.chip = chip
+        self.check = bool(check)
+        self.halted = False
+        self._random = None if schedule is None else random.Random(f"schedule {int(schedule)}")
+        self._python_cores = frozenset(python_cores)
+        self._surveying = surveying
+        self._findings = Findings()
+        self._totals = np.zeros(MAX_INSTRUCTIONS, np.int64)
+        self._loads = np.zeros((chip.cores, len(CoreLoad._fields)), np.int64)
+
+    def input(self, name: str, array: Any) -> GlobalTensor:
+        """An array that kernels only read, flat in C order."""
+        array = as_array(name, array)
+        require_memory(name, array.nbytes)
+        return GlobalTensor(name, np.asarray(array, order="C"), INPUT, self.check)
+
+    def inout(self, name: str, array: Any) -> GlobalTensor:
+        """A copy of an array, for kernels to change."""
+        array = as_array(name, array)
+        require_memory(name, array.nbytes)
+        return GlobalTensor(name, np.array(array, order="C"), INOUT, self.check)
+
+    def output(self, name: str, shape: int | tuple[int, ...], dtype: DTypeLike) -> GlobalTensor:
+        """Memory that starts undefined, and in which an undefined value is a finding."""
+        return GlobalTensor(name, garbage(name, shape, np.dtype(dtype)), OUTPUT, self.check)
+
+    def workspace(self, name: str, shape: int | tuple[int, ...], dtype: DTypeLike = np.uint8) -> GlobalTensor:
+        """Memory that starts undefined, and may hold undefined values."""
+        return GlobalTensor(name, garbage(name, shape, np.dtype(dtype)), WORKSPACE, self.check)
+
+    def launch(self, kernel: Kernel, blocks: int, *arguments: Any, budget: int | None = None) -> None:
+        """Run `kernel(core, *arguments)` once for each block. After a launch has halted, no other runs.
+
+        `budget` is the steps that a block may take: passes of loops when compiled, and instructions when not.
+        """
+        __tracebackhide__ = True
+        if not isinstance(kernel, Kernel):
+            raise TypeError(f"kernel must be a function under @kernel, not {kernel!r}")
+        if not isinstance(blocks, Integral) or not 1 <= blocks <= MAX_BLOCKS:
+            raise ValueError(f"blocks must be an integer from 1 to {MAX_BLOCKS}, not {blocks!r}")
+        resolve_chip(self.chip, kernel.architecture, f"kernel {kernel.name}")
+        if budget is None:
+            elements = sum(it._array.size for it in arguments if isinstance(it, GlobalTensor))
+            budget = BASE_BUDGET + BUDGET_PER_ELEMENT * elements
+        self.halted = self.halted or not Scheduler(self, kernel, int(blocks), arguments, budget).run()
+
+    def read(self, tensor: GlobalTensor, count: int | None = None, start: int = 0) -> np.ndarray:
+        """The tensor's array, or `count` of its elements from `start`. Reading what was never written is a finding."""
+        array, region = tensor._array, tensor._region
+        if count is not None:
+            start = min(max(start, 0), array.size)
+            array = array.reshape(-1)[start : start + max(count, 0)]
+        if region.defined and not self.halted:
+            end = start * array.itemsize + array.nbytes
+            hole = find_bit.call(region.defined, start * array.itemsize, end, 0)[0]
+            if hole < end:
+                offset = hole // array.itemsize
+                message = f"no core wrote a defined value to {tensor.name}[{offset}]"
+                self.report(Finding(kind=Kind.UNWRITTEN_OUTPUT, message=message, tensor=tensor.name, offset=offset))
+        return array if array.size == tensor._array.size else array.copy()
+
+    def report(self, finding: Finding, *, note: bool = False) -> None:
+        """Add what the host has found, such as an input that breaks the operator's contract."""
+        self._findings.add(finding, is_note=note)
+
+    def flag_defect(self, name: str) -> None:
+        """Say that a defect in the operator's catalogue has struck."""
+        self.report(Finding(kind=Kind.VENDOR_DEFECT, message=name))
+
+    def _counts(self) -> dict[str, int]:
+        return {name: count for name, count in zip(INSTRUCTION_NAMES, self._totals.tolist(), strict=False) if count}
+
+    def _core_loads(self) -> tuple[CoreLoad, ...]:
+        used = np.flatnonzero(self._loads[:, 0])
+        return tuple(map(CoreLoad._make, self._loads[: used[-1] + 1 if used.size else 0].tolist()))
