@@ -14,7 +14,7 @@ from .chips import Chip
 from .defects import Defect
 from .results import Plan, Run
 from .simulator.execution import Simulation, execute, make_plan
-from .simulator.kernels import masked_select, scatter_add_with_sorted, unique
+from .simulator.kernels import indirect_load, masked_select, scatter_add_with_sorted, scatter_update, unique
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,8 +32,10 @@ OPERATORS = {
     operator.name: operator
     for operator in (
         _built_in(scatter_add_with_sorted.SIMULATION),
+        _built_in(scatter_update.SIMULATION),
         _built_in(masked_select.SIMULATION),
         _built_in(unique.SIMULATION),
+        _built_in(indirect_load.SIMULATION),
     )
 }
 
