@@ -1,0 +1,1 @@
+"""Plans, runs and findings, laid out for people to read."""
