@@ -1,0 +1,130 @@
+"""The 950's ways to reach elements that do not lie in a row: strided copies, register gathers and magic division."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+
+from ...chips import ASCEND_950
+from ...findings import Kind
+from ..checks.bounds import require_aligned
+from ..checks.legality import require, require_code, require_local, rule
+from ..checks.report import complain, problem
+from ..checks.undefined import clear_taint, is_defined, origin_of, require_defined, settle
+from ..jit.memory import WORD, below, move_bytes, primitive, set_byte, shift_down, wrapping_add, wrapping_multiply
+from ..jit.routine import family, routine
+from ..state.dtypes import UINT32, DType, element, load_bits, set_element, store_bits
+from ..state.handles import Tensor
+from ..state.records import GARBAGE, LOCAL, MTE2, READ, WRITE, State, V
+from .copies import NOT_A_ROUTE, transfer
+from .gathers import WIDTH, by_width
+from .instruction import instruction
+from .issue import byte_length, issue, operand, span
+from .tensors import moved, tensor_size
+
+_LOW_WORD = 2**32 - 1
+
+NEEDS_950 = rule("needs a 950")
+TOO_LONG = rule("was given {a} elements, more than the UB holds")
+SUM_WRAPS = problem(
+    Kind.INTEGER_WRAP,
+    lambda event: (
+        f"{event.instruction}: the sum inside the division of {event.a} does not fit {event.c} bits, "
+        f"so the quotient comes out as {event.b}"
+    ),
+)
+
+
+@instruction(counted=False)
+def set_size(tensor: Tensor, count: int) -> None:
+    """End a buffer `count` elements from here, so that an access to its padding is out of bounds too."""
+    require_local(tensor)
+    region = tensor.region
+    size = max(0, tensor.address - region.base + byte_length(tensor, count))
+    region.size, region.declared_size = min(region.size, size), min(region.declared_size, size)
+
+
+@instruction
+def data_copy_strided(core: State, dst: Tensor, src: Tensor, count: int, stride: int, start: int = 0) -> None:
+    """One row of a multi-dimensional copy into the UB: dst[start + i] = src[i * stride]. Nothing is padded."""
+    issue(core, MTE2)
+    require(core, core.architecture == ASCEND_950, NEEDS_950, 0, 0)
+    require(core, dst.region.role == LOCAL and src.region.role != LOCAL, NOT_A_ROUTE, 0, 0)
+    require(core, byte_length(dst, count) <= core.capacity, TOO_LONG, count, 0)
+    require_code(src, dst.code)
+    require_aligned(dst)
+    shift = dst.code & 3
+    for piece in range(1 if stride == 1 else count):
+        target = wrapping_add(dst.address, wrapping_add(start, piece) << shift)
+        source = wrapping_add(src.address, wrapping_multiply(piece, stride) << shift)
+        transfer(core, dst.region, target, src.region, source, (count if stride == 1 else 1) << shift)
+
+
+@family(4, by_width)
+def _take(shift: int, target: int, source: int, positions: int, count: int) -> None:
+    for lane in range(count):
+        set_element(WIDTH, target, lane, element(WIDTH, source, element(UINT32, positions, lane)))
+
+
+@routine
+def _take_with_checks(src: Tensor, positions: int, count: int) -> int:
+    """Gather into the scratch space. Returns the origin of undefined lanes."""
+    core, shift, origin = src.core, src.code & 3, 0
+    clear_taint(core, count)
+    for lane in range(count):
+        taken = moved(src, element(UINT32, positions, lane) << shift)
+        exists = span(taken, 1, READ)
+        bits = load_bits(taken.address, shift) if exists else wrapping_multiply(GARBAGE, 0x0101010101010101)
+        store_bits(core.scratch + (lane << shift), shift, bits)
+        if not exists or not is_defined(taken, 1):
+            origin = origin_of(src.region)
+            set_byte(core.taint, lane, 1)
+    return origin
+
+
+@instruction
+def gather_elements(core: State, dst: Tensor, src: Tensor, positions: Tensor, count: int) -> None:
+    """The register-level gather: dst[i] = src[positions[i]]. The positions are uint32, and count elements."""
+    issue(core, V)
+    require(core, core.architecture == ASCEND_950, NEEDS_950, 0, 0)
+    require_code(src, dst.code)
+    require_code(positions, UINT32)
+    require_local(src)
+    count = min(operand(positions, count, READ), operand(dst, count, WRITE))
+    if count == 0:
+        return
+    table, shift, last, origin = positions.address, dst.code & 3, 0, 0
+    for lane in range(count):
+        last = max(last, element(UINT32, table, lane))
+    if core.checking:
+        require_defined(core, positions.region, table, table + 4 * count)
+    apart = dst.address >= table + 4 * count or table >= dst.address + (count << shift)
+    if apart and src.address >= src.region.base and last < tensor_size(src) and is_defined(src, last + 1):
+        span(src, last + 1, READ)
+        _take(shift, dst.address, src.address, table, count)
+    else:
+        origin = _take_with_checks(src, table, count)
+        move_bytes(dst.address, core.scratch, count << shift)
+    if core.checking:
+        settle(dst, count, origin)
+
+
+@primitive(types.int64, types.int64, types.int64)
+def _high_product(builder: Any, first: Any, second: Any) -> Any:
+    wide = ir.IntType(128)
+    product = builder.mul(builder.zext(first, wide), builder.zext(second, wide))
+    return builder.trunc(builder.lshr(product, wide(64)), WORD)
+
+
+@instruction(inline=True)
+def uint_div(core: State, number: int, magic: int, shift: int, dtype: DType) -> int:
+    """Divide by a divisor's magic number and shift, in uint32 or uint64. If the sum inside wraps, that is a finding."""
+    if dtype.code == UINT32:
+        number &= _LOW_WORD
+        total = number + shift_down(wrapping_multiply(number, magic & _LOW_WORD), 32) & _LOW_WORD
+    else:
+        total = wrapping_add(number, _high_product(number, magic))
+    quotient = shift_down(total, shift & 63)
+    if below(total, number) and core.checking:
+        complain(core, SUM_WRAPS, 0, number, quotient, 8 << (dtype.code & 3))
+    return quotient
