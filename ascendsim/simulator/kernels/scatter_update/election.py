@@ -26,14 +26,15 @@ def tile_at(core: Core, tiling: RowTiling, tile: int) -> tuple[int, int]:
 
 
 @helper
-def _clear_winners(core: Core, winner: Tensor, spare: Tensor, tiling: RowTiling) -> None:
-    """InitGlobalMemory, a library call. It takes whatever UB is free; here that is a buffer not yet in use."""
-    start, unset = core.id * tiling.mask_norm_block_len, spare.reinterpret_cast(winner.dtype)
+def _clear_winners(core: Core, winner: Tensor, score: Tensor, tiling: RowTiling) -> None:
+    """InitGlobalMemory, a library call. It takes whatever UB is free; here that is the score's buffer."""
+    start, unset = core.id * tiling.mask_norm_block_len, score.reinterpret_cast(winner.dtype)
     end = start + piece(core.id, core.blocks, tiling.mask_norm_block_len, tiling.mask_tail_block_len)
-    core.duplicate(unset, -1, unset.size)
+    size = SCORE_BYTES // winner.itemsize
+    core.duplicate(unset, -1, size)
     wait(core, V, MTE3)
-    for row in range(start, end, unset.size):
-        core.data_copy_pad(winner[row:], unset, min(unset.size, end - row))
+    for row in range(start, end, size):
+        core.data_copy_pad(winner[row:], unset, min(size, end - row))
 
 
 @helper
