@@ -70,7 +70,7 @@ HARMLESS = [
     ("overlapping_blocks", Kind.RACE, Example((129, 64), range(129))),
     ("queue_calls_unpaired", Kind.QUEUE_MISUSE, Example((128, 64), range(128), deterministic=True)),
     ("queue_calls_unpaired", Kind.UNMATCHED_FLAG, Example((1, 64), [0] * 64, deterministic=True)),
-    ("index_size_from_enum", Kind.VENDOR_DEFECT, Example((32767, 64), np.arange(32768) % 32767, Chip(1, 400000))),
+    ("index_size_from_enum", Kind.VENDOR_DEFECT, Example((32767, 64), np.arange(32768) % 32767, ONE_CORE)),
     ("compactions_before_stores", Kind.VENDOR_DEFECT, Example((64,), range(64), deterministic=True)),
 ]
 

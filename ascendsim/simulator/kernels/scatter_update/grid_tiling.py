@@ -101,12 +101,13 @@ def tile_grid(problem: Problem, may_sort: bool) -> Choice:
     buffers = indices + 2 * tiling.update_ub_size
     whole_tile = min(rows, tiling.process_row_per_ub) * round_up(col_base * problem.itemsize)
     moves_chunks = tail_splits and not problem.scalar
+    excess = buffers + problem.sort_scratch(count) - problem.budget  # the enum explains a byte in each of 3 buffers
     defects = {
         "mixed_split_overrun": tail_splits and not norm_splits and whole_tile > tiling.update_ub_size,
         "split_source_row": moves_chunks and not sorts and rows > _SPLIT_TILE_ROWS + 1,
         "sorted_split_source_row": moves_chunks and sorts and tiling.row_loop_by_ub > 1,
         "scalar_fill_unordered": problem.scalar and (tail_splits or not sorts),
         "overlapping_blocks": more_rows + more_columns > 0,
-        "index_size_from_enum": sorts and buffers + problem.sort_scratch(count) > problem.budget,
+        "index_size_from_enum": sorts and problem.index_bytes == 4 and 0 < excess <= 3 * count,
     }
     return Choice("simd_sort" if sorts else "simd", across * down, tiling, buffers, defects)
