@@ -15,10 +15,10 @@ def _gather(core: Core, buffers: Tensors, tables: Tables, tiling: GatherTiling) 
     """The variants that gather a whole tile at once."""
     dtype = WIDTHS[min(tiling.itemsize >> 1, 3)]
     window = buffers[WINDOW].reinterpret_cast(dtype)
-    gathered = operand_at(buffers, tables.places, tiling.gathered, 0).reinterpret_cast(dtype)
-    offsets = operand_at(buffers, tables.places, tiling.offsets, 0).reinterpret_cast(uint32)
+    gathered = operand_at(buffers, tables.places[tiling.gathered], 0).reinterpret_cast(dtype)
+    offsets = operand_at(buffers, tables.places[tiling.offsets], 0).reinterpret_cast(uint32)
     if tiling.variant != GATHER_API:
-        indices = operand_at(buffers, tables.places, tiling.indices, 0)
+        indices = operand_at(buffers, tables.places[tiling.indices], 0)
         indices = indices.reinterpret_cast(int64 if tiling.index_itemsize == 8 else int32)
         wait(core, V, S)
         if tiling.variant == EMBEDDING:
@@ -77,12 +77,13 @@ def simd(
             if phase == 3 and tiling.variant != REGISTER:
                 _gather(core, buffers, tables, tiling)
             start, stop, lanes = sections[phase]
-            run_steps(core, buffers, tables, start, stop, lanes)
+            if lanes:
+                run_steps(core, buffers, tables, start, stop, lanes)
         windows.free(buffers[WINDOW])
         inputs.free(buffers[INPUTS])
 
         if reduction.length > 1:
-            values = operand_at(buffers, tables.places, tiling.values, 0)
+            values = operand_at(buffers, tables.places[tiling.values], 0)
             core.fold_op(reduction.fold, values, values, (reduction.outer, reduction.length, reduction.inner))
             core.vector_op(reduction.finish, buffers[OUTPUT], values, values, results)
         copy_out(core, outputs, buffers[OUTPUT], output[tile * results :], results)

@@ -101,9 +101,11 @@ def simt(
                 else:
                     offset = offset_of(dimensions, load.start, load.stop, position)
                 values[load.slot] = arrays[load.array].load(offset)
-            _evaluate(core, steps, tiling.indexing, values)
-            values[tiling.gathered] = x.load(int(base) + values[tiling.index].item() * tiling.axis_stride & mask)
-            _evaluate(core, steps, tiling.after, values)
+            if tiling.indexing.lanes:
+                _evaluate(core, steps, tiling.indexing, values)
+            values[tiling.gathered] = x.load(int(base) + values[tiling.indices].item() * tiling.axis_stride & mask)
+            if tiling.after.lanes:
+                _evaluate(core, steps, tiling.after, values)
             target.set_value(item, values[tiling.result])
         if reduces:
             folded = outputs.alloc()

@@ -46,8 +46,8 @@ def stage(
             run_steps(core, buffers, tables, tiling.steps.start, tiling.steps.stop, results * length)
             inputs.free(loaded)
             if terms > 1:
-                totals = operand_at(buffers, tables.places, tiling.totals, 0)
-                values = operand_at(buffers, tables.places, tiling.values, 0)
+                totals = operand_at(buffers, tables.places[tiling.totals], 0)
+                values = operand_at(buffers, tables.places[tiling.values], 0)
                 core.fold_op(reduction.fold, totals, values, (results, length, 1), done > 0)
                 if done + length == terms:
                     core.vector_op(reduction.finish, tile, totals, totals, results)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ...language import Core, Queue, Tensor, helper, int32, uint8, uint16, uint32, uint64
-from .program import COMPUTE, FILL, POSITION, WINDOW
+from .program import COMPUTE, FILL, POSITION, WINDOW, Place
 from .tables import Share, Tables
 
-WIDTHS = (uint8, uint16, uint32, uint64)
+WIDTHS = (uint8, uint16, uint32, uint64)  # by log2 of their bytes
 
 Tensors = tuple[Tensor, ...]
 
@@ -26,18 +26,18 @@ def offset_of(dimensions: np.ndarray, start: int, stop: int, position: int) -> i
 
 
 @helper
-def operand_at(buffers: Tensors, places: np.ndarray, slot: int, lane: int) -> Tensor:
+def operand_at(buffers: Tensors, place: Place, lane: int) -> Tensor:
     """The bytes of a slot, from that lane of the tile."""
-    place = places[slot]
     return buffers[place.buffer][place.offset + lane * place.advance :]
 
 
 @helper
 def copy_in(core: Core, buffers: Tensors, arrays: Tensors, tables: Tables, first: int, count: int) -> None:
     """Read `count` tiles of each array through its strides, row by row."""
-    for load in tables.loads:
+    for at in range(len(tables.loads)):
+        load = tables.loads[at]
         array, row = arrays[load.array], tables.dimensions[load.start]
-        target = operand_at(buffers, tables.places, load.slot, 0).reinterpret_cast(array.dtype)
+        target = operand_at(buffers, tables.places[load.slot], 0).reinterpret_cast(array.dtype)
         done, total = 0, count * load.amount
         while done < total:
             position = first * load.amount + done
@@ -56,10 +56,10 @@ def run_steps(core: Core, buffers: Tensors, tables: Tables, start: int, stop: in
         count = min(tables.lanes, lanes - lane)
         for at in range(start, stop):
             step = tables.steps[at]
-            target = operand_at(buffers, tables.places, step.target, lane).reinterpret_cast(WIDTHS[step.width])
-            first = operand_at(buffers, tables.places, step.first, lane)
+            target = operand_at(buffers, tables.places[step.target], lane).reinterpret_cast(WIDTHS[step.width])
+            first = operand_at(buffers, tables.places[step.first], lane)
             if step.kind == COMPUTE:
-                core.vector_op(step.code, target, first, operand_at(buffers, tables.places, step.second, lane), count)
+                core.vector_op(step.code, target, first, operand_at(buffers, tables.places[step.second], lane), count)
             elif step.kind == FILL:
                 core.duplicate(target, step.code, count)
             elif step.kind == POSITION:

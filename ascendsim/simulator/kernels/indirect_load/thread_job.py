@@ -19,7 +19,7 @@ class ThreadTiling(NamedTuple):
     indexing: Section
     after: Section
     # Slots.
-    index: int
+    indices: int
     gathered: int
     result: int
 
@@ -48,7 +48,8 @@ def simt_job(graph: Graph, bits: int, repaired: bool) -> Job:
             name, register, walk, BY_OWN_STRIDES if name in mended else _offset_kind(graph, name)
         )
 
-    index = program.keep(program.cast(program.compute(graph.indexing.expression, names), np.dtype(f"uint{bits}")))
+    index = program.compute(graph.indexing.expression, names)
+    index = program.keep(program.cast(index, np.dtype(np.uint64)) if bits == 64 else index)  # or the mask narrows it
     indexing = program.section(1)
     gathered = program.reserve(REGISTERS, 0, graph.dtypes["x"])
     y = program.compute(peel(graph.before.expression)[1], {"y": gathered})

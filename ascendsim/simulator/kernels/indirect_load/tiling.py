@@ -35,7 +35,7 @@ def _simt_defects(graph: Graph) -> tuple[str, ...]:
 def _simt_fields(graph: Graph, repaired: bool) -> dict[str, Any]:
     x, index, policy = graph.before.layouts["x"], graph.indexing.layouts["index"], address_policy(graph)
     bits = 64 if repaired and magic_overflows(graph) else address_bits(graph)
-    fields = {"input_layout": x.kind, "index_layout": index.kind}
+    fields: dict[str, Any] = {"input_layout": x.kind, "index_layout": index.kind}
     fields |= {"address_policy": POLICIES[policy], "address_bits": bits}
     if policy == STRIDED:
         fields |= {"input_stride_mask": stride_mask(x.strides), "index_stride_mask": stride_mask(index.strides)}
