@@ -2,9 +2,9 @@
 
 import ctypes
 
-from ..jit.bitmaps import fill_bits, find_bit
-from ..jit.memory import calloc, free, realloc, same_bytes
-from ..jit.routine import routine
+from ..jit.bitmaps import few_bits, fill_bits, find_bit, set_few_bits
+from ..jit.memory import calloc, fill_bytes, free, realloc, same_bytes
+from ..jit.routine import inlined, routine
 from ..state.records import ATOMIC, PIPES, WRITE, Access, Context, Region, State, access_at, context_at
 from .report import allocated
 
@@ -75,24 +75,50 @@ def log_access(core: State, region: Region, address: int, length: int, access: i
                 return
             if last.flags == flags and item < 0 and last.start <= start and end <= last_end:
                 return
-    while start < end:
-        if region.log_length == region.log_capacity:
-            capacity = 2 * region.log_capacity + 16
-            region.log = access_at(allocated(core, realloc(region.log.address, capacity * _ACCESS_BYTES)))
-            region.log_capacity = capacity
-        entry = region.log[region.log_length]
-        entry.start, entry.length = start, min(end - start, _LONGEST_ENTRY)
-        entry.site, entry.context, entry.item, entry.flags = core.site, core.context, item, flags
-        region.log_length += 1
-        start += entry.length
+    for piece in range(start, end, _LONGEST_ENTRY):
+        _append(core, region, piece, min(end - piece, _LONGEST_ENTRY), item, flags)
 
 
 @routine
+def _grow(core: State, region: Region) -> None:
+    capacity = 4 * region.log_capacity + 16
+    region.log = access_at(allocated(core, realloc(region.log.address, capacity * _ACCESS_BYTES)))
+    region.log_capacity = capacity
+
+
+@inlined
+def _append(core: State, region: Region, start: int, length: int, item: int, flags: int) -> None:
+    if region.log_length == region.log_capacity:
+        _grow(core, region)
+    entry = region.log[region.log_length]
+    entry.start, entry.length = start, length
+    entry.site, entry.context, entry.item, entry.flags = core.site, core.context, item, flags
+    region.log_length += 1
+
+
+@inlined
+def log_first_store(core: State, region: Region, start: int, length: int) -> bool:
+    """A quicker `log_access` for an instruction's later stores of one aligned element, if nothing was stored there."""
+    if region.written == 0 or region.log_length == 0 or core.context_serial != core.serial:
+        return False
+    if few_bits(region.written, start, length):
+        return False
+    set_few_bits(region.written, start, length)
+    region.accesses_seen |= 1 << WRITE
+    last = region.log[region.log_length - 1]
+    if last.start + last.length == start and last.context == core.context and last.flags == WRITE:
+        last.length += length
+    else:
+        _append(core, region, start, length, -1, WRITE)
+    return True
+
+
+@inlined
 def _continues(entry: Access, thread: int, threads: int) -> bool:
     return entry.item >= 0 and (entry.item + (entry.length >> (entry.flags >> SHIFT))) % threads == thread
 
 
-@routine
+@inlined
 def log_atomic(core: State, region: Region, address: int, length: int) -> None:
     """While a region sees only atomics, their exact bytes and threads rarely matter, so neighbours share an entry."""
     start = address - region.base
@@ -107,10 +133,13 @@ def log_atomic(core: State, region: Region, address: int, length: int) -> None:
 
 @routine
 def clear_log(region: Region) -> None:
-    for position in range(region.log_length if region.written else 0):
-        entry = region.log[position]
-        if entry.flags & KIND == WRITE:
-            fill_bits(region.written, entry.start, entry.start + entry.length, 0)
+    if region.written and region.log_length > region.size >> 9:
+        fill_bytes(region.written, 0, (region.size >> 3) + 1)
+    elif region.written:
+        for position in range(region.log_length):
+            entry = region.log[position]
+            if entry.flags & KIND == WRITE:
+                fill_bits(region.written, entry.start, entry.start + entry.length, 0)
     region.log_length, region.accesses_seen, region.contended = 0, 0, 0
 
 

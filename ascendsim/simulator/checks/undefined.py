@@ -36,7 +36,7 @@ def origin_of(region: Region) -> int:
 @inlined
 def first_undefined(region: Region, start: int, end: int) -> int:
     """The address of the first undefined byte in [start, end), or `end`."""
-    if region.defined == 0:
+    if region.defined == 0 or (region.base <= start and end <= region.defined_prefix):
         return end
     return region.floor + find_bit(region.defined, start - region.floor, end - region.floor, 0)
 
@@ -47,11 +47,13 @@ def is_defined(tensor: Tensor, count: int) -> bool:
     return first_undefined(tensor.region, tensor.address, end) == end
 
 
-@routine
+@inlined
 def define(region: Region, start: int, end: int) -> None:
-    if region.defined:
+    if region.defined and not (region.base <= start and end <= region.defined_prefix):
         fill_bits(region.defined, start - region.floor, end - region.floor, 1)
         region.defined_end = max(region.defined_end, end)
+        if region.base <= start <= region.defined_prefix:
+            region.defined_prefix = end
 
 
 @routine
@@ -64,13 +66,13 @@ def undefine(core: State, region: Region, start: int, end: int, origin: int) -> 
         define(region, start, end)
         return
     fill_bits(region.defined, start - region.floor, end - region.floor, 0)
-    region.origin = origin
+    region.origin, region.defined_prefix = origin, min(region.defined_prefix, max(start, region.base))
     if region.has_partial_bytes:
         fill_bytes(core.partial_bits + start - region.floor, 0, end - start)
 
 
 @routine
-def copy_definedness(core: State, target: Region, start: int, source: Region, source_start: int, length: int) -> None:
+def _copy_holes(core: State, target: Region, start: int, source: Region, source_start: int, length: int) -> None:
     source_end, distance, position = source_start + length, start - source_start, source_start
     origin = origin_of(source)
     while position < source_end and distance != 0:
@@ -80,6 +82,14 @@ def copy_definedness(core: State, target: Region, start: int, source: Region, so
             return
         position = source.floor + find_bit(source.defined, hole - source.floor, source_end - source.floor, 1)
         undefine(core, target, hole + distance, position + distance, origin)
+
+
+@inlined
+def copy_definedness(core: State, target: Region, start: int, source: Region, source_start: int, length: int) -> None:
+    if first_undefined(source, source_start, source_start + length) == source_start + length:
+        define(target, start, start + length)
+    else:
+        _copy_holes(core, target, start, source, source_start, length)
 
 
 @routine
@@ -125,14 +135,14 @@ def settle(tensor: Tensor, count: int, origin: int) -> None:
         lane += 1
 
 
-@routine
+@inlined
 def flow_lanes(target: Tensor, first: Tensor, second: Tensor, count: int) -> None:
     """Each lane of `target` was computed from the same lane of both sources."""
-    origin = 0
-    if not (is_defined(first, count) and (second.address == first.address or is_defined(second, count))):
+    if is_defined(first, count) and is_defined(second, count):
+        define(target.region, target.address, target.address + (count << (target.code & 3)))
+    else:
         clear_taint(target.core, count)
-        origin = max(taint_from(first, count), taint_from(second, count))
-    settle(target, count, origin)
+        settle(target, count, max(taint_from(first, count), taint_from(second, count)))
 
 
 @routine

@@ -8,7 +8,7 @@ from .scalar_cache import check_unflushed, scalar_access
 
 
 @routine
-def watch_shared(core: State, region: Region, address: int, length: int, access: int, source: int) -> None:
+def _watch_shared(core: State, region: Region, address: int, length: int, access: int, source: int) -> None:
     if access == ATOMIC:
         log_atomic(core, region, address, length)
     else:
@@ -26,6 +26,6 @@ def watch(core: State, region: Region, address: int, length: int, access: int, s
         if core.has_pipes:
             touch(core, region, address, address + length, access)
         if core.threads:
-            watch_shared(core, region, address, length, access, source)
+            _watch_shared(core, region, address, length, access, source)
     elif region.role != INPUT:
-        watch_shared(core, region, address, length, access, source)
+        _watch_shared(core, region, address, length, access, source)

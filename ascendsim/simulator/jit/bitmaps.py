@@ -13,6 +13,17 @@ def bit_at(bitmap: int, position: int) -> int:
     return (word_at(bitmap, position >> 6) >> (position & 63)) & 1
 
 
+@inlined
+def few_bits(bitmap: int, start: int, count: int) -> int:
+    """Up to 63 bits that lie in one word."""
+    return word_at(bitmap, start >> 6) >> (start & 63) & ~(-1 << count)
+
+
+@inlined
+def set_few_bits(bitmap: int, start: int, count: int) -> None:
+    set_word(bitmap, start >> 6, word_at(bitmap, start >> 6) | ~(-1 << count) << (start & 63))
+
+
 @routine
 def fill_bits(bitmap: int, start: int, end: int, value: int) -> None:
     if start >= end:

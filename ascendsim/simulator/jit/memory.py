@@ -84,6 +84,13 @@ def same_bytes(builder: Any, first: Any, second: Any, length: Any) -> Any:
     return builder.icmp_signed("==", order, order.type(0))
 
 
+@primitive(types.none, i64)
+def prefetch(builder: Any, address: Any) -> None:
+    """A hint that never faults."""
+    read, nearly_local, data = (ir.IntType(32)(value) for value in (0, 2, 1))
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer(builder, address, BYTE), read, nearly_local, data)
+
+
 @primitive(i64, i64)
 def calloc(builder: Any, length: Any) -> Any:
     return builder.ptrtoint(call(builder, "calloc", cgutils.voidptr_t, length, WORD(1)), WORD)

@@ -8,7 +8,7 @@ from ..checks.legality import require, require_code, require_dtype, rule
 from ..checks.report import complain, problem, report
 from ..checks.undefined import copy_definedness, define, require_defined, undefine
 from ..checks.watch import watch
-from ..jit.memory import fill_bytes, likely, move_bytes, wrapping_add, wrapping_multiply
+from ..jit.memory import fill_bytes, likely, move_bytes, prefetch, wrapping_add, wrapping_multiply
 from ..jit.routine import inlined, routine
 from ..state.dtypes import BFLOAT16, FLOAT16, FLOAT32, INT8, INT16, INT32, DType, code_set, store_bits
 from ..state.handles import NO_VALUE, Tensor, Value, make_tensor
@@ -22,6 +22,7 @@ from .scalars import bits_as
 
 MAX_BLOCK_COUNT = 4095
 MAX_BLOCK_BYTES = 2**21 - 1
+_CACHE_LINE, _READ_AHEAD = 64, 4096
 _ATOMIC_DTYPES = code_set(INT8, INT16, INT32, FLOAT16, BFLOAT16, FLOAT32)
 
 
@@ -100,6 +101,15 @@ def _move_what_exists(core: State, target: Region, start: int, source: Region, o
         _move(core, target, start + first, source, origin + first, last - first)
 
 
+@inlined
+def _read_ahead(region: Region, address: int, length: int) -> None:
+    """The host's own prefetcher stops between instructions, so have it fetch the next of a series of rows meanwhile."""
+    if 0 <= address - region.copied_end <= length and length >= _CACHE_LINE:
+        for offset in range(length, length + min(length, _READ_AHEAD), _CACHE_LINE):
+            prefetch(address + offset)
+    region.copied_end = address + length
+
+
 @routine
 def transfer(core: State, target: Region, start: int, source: Region, origin: int, length: int) -> None:
     """Copy bytes from `origin` to `start`, with every check."""
@@ -111,6 +121,10 @@ def transfer(core: State, target: Region, start: int, source: Region, origin: in
         core.bytes_written += length
     if likely(min(admit(core, source, origin, length, READ), admit(core, target, start, length, WRITE)) == length):
         _move(core, target, start, source, origin, length)
+        if source.role != LOCAL:
+            _read_ahead(source, origin, length)
+        elif core.atomic and target.role != LOCAL:
+            _read_ahead(target, start, length)
     else:
         _move_what_exists(core, target, start, source, origin, length)
 

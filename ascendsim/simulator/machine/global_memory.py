@@ -47,7 +47,7 @@ class GlobalTensor:
         )
         if checking and role in (OUTPUT, WORKSPACE):
             self._defined = np.zeros(bitmap_bytes(array.nbytes), np.uint8)
-            self._region.defined = self._defined.ctypes.data
+            self._region.defined, self._region.defined_prefix = self._defined.ctypes.data, base
         readable = array.size if role == INPUT or not checking else 0
         self._words = self._region.address, base, code, readable, 0 if role == INPUT else readable
 

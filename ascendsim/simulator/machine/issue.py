@@ -3,9 +3,10 @@
 from ..checks.bounds import LONGEST, admit, require_aligned
 from ..checks.legality import require, require_local, rule
 from ..checks.watch import watch
+from ..jit.memory import below
 from ..jit.routine import inlined, routine
 from ..state.handles import Tensor
-from ..state.records import State
+from ..state.records import LOCAL, State
 
 INSIDE_THREADS = rule("cannot run inside a SIMT loop, nor after one that was left with `break`")
 NEGATIVE_COUNT = rule("was given a negative count or length, {a}")
@@ -25,8 +26,7 @@ def byte_length(tensor: Tensor, count: int) -> int:
 
 
 @routine
-def span(tensor: Tensor, count: int, access: int) -> int:
-    """Check `count` elements in the UB. Returns how many of them exist."""
+def _span(tensor: Tensor, count: int, access: int) -> int:
     core = tensor.core
     require_local(tensor)
     length = byte_length(tensor, count)
@@ -36,6 +36,14 @@ def span(tensor: Tensor, count: int, access: int) -> int:
     if core.checking and length:
         watch(core, tensor.region, tensor.address, length, access, 0)
     return length >> (tensor.code & 3)
+
+
+@inlined
+def span(tensor: Tensor, count: int, access: int) -> int:
+    """Check `count` elements in the UB. Returns how many of them exist."""
+    if below(count, tensor.writable + 1) and tensor.region.role == LOCAL:
+        return count
+    return _span(tensor, count, access)
 
 
 @inlined

@@ -8,54 +8,19 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
-from numba.core import compiler, errors, ir
-from numba.core.analysis import compute_cfg_from_blocks
-from numba.core.compiler_machinery import FunctionPass, register_pass
-from numba.core.untyped_passes import IRProcessing
+from numba.core import errors
 from numba.extending import register_jitable
 
 from ...chips import ARCHITECTURES
 from ..jit.cache import compile_function, is_ours
-from ..jit.records import RecordType
-from .lifecycle import step
+from ..state.handles import Core, Tensor
+from .passes import PINNED_CODES, KernelCompiler
 
+_WORTH_PINNING = 1 << 19  # elements in the largest tensor
 _NOT_COMPILABLE = (errors.NumbaError, errors.UnsupportedBytecodeError, NotImplementedError, TypeError, ValueError)
 
 
-@register_pass(mutates_CFG=False, analysis_only=False)
-class _CountSteps(FunctionPass):
-    """Put a call to `step` at the head of every loop, so that none can outrun the budget or Ctrl-C."""
-
-    _name = "ascendsim_count_steps"
-
-    def __init__(self) -> None:
-        FunctionPass.__init__(self)
-
-    def run_pass(self, state: Any) -> bool:
-        blocks = state.func_ir.blocks
-        if RecordType("State") not in state.args:
-            return False
-        position = state.args.index(RecordType("State"))
-        for header in compute_cfg_from_blocks(blocks).loops():
-            block = blocks[header]
-            core, function, result = (block.scope.make_temp(block.loc) for _ in range(3))
-            block.body[:0] = [
-                ir.Assign(block.scope.get_exact(state.func_ir.arg_names[position]), core, block.loc),
-                ir.Assign(ir.Global("step", step, block.loc), function, block.loc),
-                ir.Assign(ir.Expr.call(function, [core], (), block.loc), result, block.loc),
-            ]
-        return True
-
-
-class _Compiler(compiler.CompilerBase):
-    def define_pipelines(self) -> list[Any]:
-        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes.passes.insert([it for it, _ in passes.passes].index(IRProcessing), (_CountSteps, "count steps"))
-        passes.finalize()
-        return [passes]
-
-
-_OPTIONS: dict[str, Any] = {"pipeline_class": _Compiler, "boundscheck": True}
+_OPTIONS: dict[str, Any] = {"pipeline_class": KernelCompiler, "boundscheck": True}
 
 
 def helper(function: Callable[..., Any]) -> Any:
@@ -74,6 +39,7 @@ class Kernel:
         flushes_cache: bool,
         pipes: bool,
         compiled: bool | None,
+        per_dtype: bool,
     ) -> None:
         if architecture not in (None, *ARCHITECTURES):
             raise ValueError(f"architecture must be ASCEND_910B, ASCEND_950 or None, not {architecture!r}")
@@ -84,6 +50,7 @@ class Kernel:
         self.auto_sync = auto_sync
         self.flushes_cache = flushes_cache
         self.pipes = pipes
+        self.per_dtype = per_dtype
         self.why_not_compiled: str | None = "it is declared with compiled=False" if compiled is False else None
         self._compiled = True if is_ours(function) and compiled is None else compiled
         self._entries: dict[tuple[Any, ...], Callable[..., None]] = {}
@@ -102,36 +69,51 @@ class Kernel:
         ]
         return [name for group in names for name in group][1:]
 
-    def _entry(self, arguments: tuple[Any, ...]) -> Callable[..., None]:
-        """What to call with a core and these arguments."""
+    def _entry(self, arguments: tuple[Any, ...], largest: int) -> Callable[..., None]:
+        """What to call with a core and these arguments, whose largest tensor has that many elements."""
         if self._compiled is False:
             return self.function
-        signature = None
+        codes: tuple[tuple[int, int], ...] = ()
+        if self.per_dtype and largest >= _WORTH_PINNING:
+            codes = tuple((at, it._words[3]) for at, it in enumerate(arguments) if isinstance(it, Tensor))
+        key = tuple(map(_type_key, arguments)), codes
         with self._lock:
-            try:
-                signature = tuple(map(numba.typeof, arguments))
-                if signature not in self._entries:
-                    with warnings.catch_warnings():
-                        warnings.simplefilter("ignore", errors.NumbaWarning)
-                        compiled = compile_function(self.function, signature, {}, nogil=True, **_OPTIONS)
-                    self._entries[signature] = _keeping_alive(compiled)
-            except _NOT_COMPILABLE as error:
-                if self._compiled:
-                    raise
-                self.why_not_compiled = str(error)
-                if signature is None:
-                    return self.function
-                self._entries[signature] = self.function
-            return self._entries[signature]
+            if key not in self._entries:
+                self._entries[key] = self._compile(arguments, codes)
+            return self._entries[key]
+
+    def _compile(self, arguments: tuple[Any, ...], codes: tuple[tuple[int, int], ...]) -> Callable[..., None]:
+        try:
+            signature = tuple(map(numba.typeof, arguments))
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", errors.NumbaWarning)
+                constants = {PINNED_CODES: codes}
+                compiled = compile_function(self.function, signature, constants, str(codes), nogil=True, **_OPTIONS)
+        except _NOT_COMPILABLE as error:
+            if self._compiled:
+                raise
+            self.why_not_compiled = str(error)
+            return self.function
+        entry = functools.partial(compiled.entry_point)
+        entry.compiled = compiled  # type: ignore[attr-defined]  # the code lives only as long as this does
+        return entry
 
     def __repr__(self) -> str:
         return f"<kernel {self.name}>"
 
 
-def _keeping_alive(compiled: Any) -> Callable[..., None]:
-    entry = functools.partial(compiled.entry_point)
-    entry.compiled = compiled  # type: ignore[attr-defined]
-    return entry
+def _type_key(argument: Any) -> Any:
+    """Equal for arguments of one numba type, and much quicker to find than that."""
+    if isinstance(argument, Tensor):
+        return argument._is_floating()
+    if isinstance(argument, tuple):
+        return type(argument), *map(_type_key, argument)
+    if isinstance(argument, float | Core) or (isinstance(argument, int) and abs(argument) < 1 << 63):
+        return type(argument)
+    try:
+        return numba.typeof(argument)
+    except _NOT_COMPILABLE:
+        return None
 
 
 def kernel(
@@ -142,6 +124,7 @@ def kernel(
     flushes_cache: bool = True,
     pipes: bool = True,
     compiled: bool | None = None,
+    per_dtype: bool = False,
 ) -> Any:
     """Declare a kernel.
 
@@ -150,9 +133,10 @@ def kernel(
     flushes_cache: whether the scalar cache is written back at the kernel's end.
     pipes: False for a Triton program, whose compiler lays out the UB and orders the pipes.
     compiled: True to fail where numba cannot compile it, False to run it as plain Python.
+    per_dtype: for large inputs, compile again for each set of dtypes. It speeds up SIMT and scalar loops.
     """
 
     def declare(function: Callable[..., None]) -> Kernel:
-        return Kernel(function, architecture, auto_sync, flushes_cache, pipes, compiled)
+        return Kernel(function, architecture, auto_sync, flushes_cache, pipes, compiled, per_dtype)
 
     return declare(function) if function else declare

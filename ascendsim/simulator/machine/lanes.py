@@ -119,7 +119,14 @@ def run_lanes(loop: int, target: Tensor, first: Tensor, second: Tensor, count: i
 
     other, length = second.address if has_second else core.operand, count << (target.code & 3)
     shared = target.region.address == first.region.address or target.region.address == second.region.address
-    if shared and (_overlaps(target, first, count) or _overlaps(target, second, count) or other == target.address):
+    in_place = (
+        target.address == first.address and target.code == first.code and target.region.address != second.region.address
+    )
+    if (
+        shared
+        and not in_place
+        and (_overlaps(target, first, count) or _overlaps(target, second, count) or other == target.address)
+    ):
         if form == ACCUMULATING:
             move_bytes(core.scratch, target.address, length)
         run_loop(loop, core.scratch, first.address, other, count)
@@ -237,9 +244,10 @@ def lanewise(
 ) -> None:
     """Run an instruction on `operands` tensors, in the count form or, given `repeats`, with `count` as its mask."""
     issue(target.core, V)
-    for tensor in (target, first, second):
-        require_local(tensor)
-        require_aligned(tensor)
+    if (target.address | first.address | second.address) % BLOCK:
+        for tensor in (target, first, second):
+            require_local(tensor)
+            require_aligned(tensor)
     if repeats == COUNT_FORM:
         require(target.core, count[0] == PLAIN, BAD_REPEATS, repeats, 0)
         run_lanes(loop, target, first, second, count[1])

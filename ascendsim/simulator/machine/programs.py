@@ -4,9 +4,10 @@ Lanes that a load masks off read as 0, as in Triton's interpreter and, by defaul
 """
 
 from ..checks.legality import require, require_code, rule
-from ..checks.undefined import clear_taint, define, is_defined, require_defined, settle, taint_from
-from ..checks.watch import watch_shared
-from ..jit.memory import below, byte_at, fill_bytes, set_byte, set_word, word_at, wrapping_add
+from ..checks.race_log import log_access, log_first_store
+from ..checks.undefined import clear_taint, is_defined, require_defined, settle, taint_from
+from ..jit.bitmaps import set_few_bits
+from ..jit.memory import below, byte_at, fill_bytes, prefetch, set_byte, set_word, word_at, wrapping_add
 from ..jit.routine import family, inlined, routine
 from ..state.dtypes import INT64, UINT8, element, set_element
 from ..state.handles import Tensor
@@ -19,6 +20,8 @@ from .lanes import TENSORS, loop_of, run_lanes
 from .masks import COMPARE, NE
 from .scalars import NOT_GLOBAL
 from .tensors import moved, tensor_size
+
+_LANES_AHEAD = 24
 
 HAS_PIPES = rule("is a Triton operation, for a kernel declared with pipes=False")
 
@@ -33,9 +36,10 @@ def _begin(core: State, block: Tensor, other: Tensor) -> None:
 @routine
 def _zero_from(block: Tensor, count: int) -> None:
     rest = moved(block, count << (block.code & 3))
-    lanes = span(rest, tensor_size(rest), WRITE)
-    fill_bytes(rest.address, 0, lanes << (block.code & 3))
-    settle(rest, lanes, 0)
+    if tensor_size(rest):
+        lanes = span(rest, tensor_size(rest), WRITE)
+        fill_bytes(rest.address, 0, lanes << (block.code & 3))
+        settle(rest, lanes, 0)
 
 
 @instruction
@@ -76,21 +80,24 @@ def tl_gather(core: State, block: Tensor, src: Tensor, offsets: Tensor, count: i
 
 @family(4, by_width)
 def _scatter_lanes(shift: int, dst: Tensor, offsets: int, block: Tensor, flags: int, count: int) -> None:
-    core, size = dst.core, tensor_size(dst) if dst.region.role != INPUT and dst.address >= dst.region.base else 0
+    core, region, lead = dst.core, dst.region, dst.address - dst.region.base
     watched = core.checking != 0
-    clean = not watched or is_defined(block, count)
-    previous, previous_bits, stored = -1, 0, 0
+    plain = region.role != INPUT and lead >= 0 and lead % (1 << WIDTH) == 0 and is_defined(block, count)
+    size, previous, previous_bits, stored = tensor_size(dst) if plain else 0, -1, 0, 0
     for lane in range(count):
+        prefetch(wrapping_add(dst.address, word_at(offsets, min(lane + _LANES_AHEAD, count - 1)) << WIDTH))
         if flags and not byte_at(flags, lane):
             continue
         offset, bits = word_at(offsets, lane), element(WIDTH, block.address, lane)
         start = wrapping_add(dst.address, offset << WIDTH)
-        if not (below(offset, size) and clean):
-            transfer(core, dst.region, start, block.region, block.address + (lane << WIDTH), 1 << WIDTH)
+        if not below(offset, size):
+            transfer(core, region, start, block.region, block.address + (lane << WIDTH), 1 << WIDTH)
             continue
         if watched and (offset != previous or bits != previous_bits):
-            watch_shared(core, dst.region, start, 1 << WIDTH, WRITE, block.address + (lane << WIDTH))
-            define(dst.region, start, start + (1 << WIDTH))
+            if not log_first_store(core, region, start - region.base, 1 << WIDTH):
+                log_access(core, region, start, 1 << WIDTH, WRITE, block.address + (lane << WIDTH))
+            if region.defined:
+                set_few_bits(region.defined, start - region.base, 1 << WIDTH)
         set_element(WIDTH, start, 0, bits)
         previous, previous_bits, stored = offset, bits, stored + 1
     core.bytes_written += stored << WIDTH

@@ -114,7 +114,7 @@ def _forget_contents(region: Region) -> None:
     if region.defined:
         end = min(region.defined_end, region.base + region.size)
         fill_bits(region.defined, region.base - region.floor, end - region.floor, 0)
-    region.defined_end, region.origin, region.has_partial_bytes = 0, 0, 0
+    region.defined_prefix, region.defined_end, region.origin, region.has_partial_bytes = region.base, 0, 0, 0
 
 
 @instruction(counted=False)

@@ -104,12 +104,14 @@ class Scheduler:
         self._seats: list[_Seat] = []
         self._waiting: list[tuple[_Seat, greenlet.greenlet]] = []
         self._compiled: Callable[..., None] | None = None
-        self._regions = list({id(it): it._region for it in arguments if isinstance(it, GlobalTensor)}.values())
+        tensors = dict.fromkeys(it for it in arguments if isinstance(it, GlobalTensor))
+        self._regions = [tensor._region for tensor in tensors]
+        self._largest = max((tensor._array.size for tensor in tensors), default=0)
 
     def entry(self, block: int, arguments: tuple[Any, ...]) -> Callable[..., None]:
         if block in self.device._python_cores:
             return self.kernel.function
-        self._compiled = self._compiled or self.kernel._entry(arguments)
+        self._compiled = self._compiled or self.kernel._entry(arguments, self._largest)
         return self._compiled
 
     def hang(self, state: State, message: str) -> None:

@@ -15,7 +15,7 @@ from numba.extending import lower_builtin, models, register_model
 from ...chips import ASCEND_950, SIMT_CACHE_BYTES
 from ...findings import Kind
 from ..checks.legality import require, require_dtype, rule
-from ..checks.race_log import release_log
+from ..checks.race_log import log_atomic, release_log
 from ..checks.races import sweep
 from ..checks.report import complain, problem
 from ..checks.undefined import require_defined
@@ -38,7 +38,7 @@ from ..state.dtypes import (
     to_int,
 )
 from ..state.handles import Core, Tensor, Value, make_value
-from ..state.records import ATOMIC, MAX_THREADS, State, V
+from ..state.records import ATOMIC, INOUT, MAX_THREADS, State, V
 from .instruction import Instruction, declare_method, instruction
 from .issue import issue
 from .queues import live_buffers
@@ -165,9 +165,16 @@ def _atomic_element(tensor: Tensor, index: int, value: Value) -> int:
 @instruction(inline=True)
 def atomic_add(core: State, tensor: Tensor, index: int, value: Value) -> Value:
     """In a SIMT thread, add to an element indivisibly. Returns what it held before."""
-    address = tensor.address + (index << (tensor.code & 3))
-    if not likely(below(index, tensor.writable) and core.threads != 0 and _ATOMIC_DTYPES >> tensor.code & 1 != 0):
-        address = _atomic_element(tensor, index, value)
+    address = wrapping_add(tensor.address, index << (tensor.code & 3))
+    legal, region = core.threads != 0 and _ATOMIC_DTYPES >> tensor.code & 1 != 0, tensor.region
+    if not (legal and below(index, tensor.writable)):
+        inside = region.base <= address <= region.base + region.size - (1 << (tensor.code & 3))
+        if likely(
+            legal and inside and region.role == INOUT and core.checking != 0 and not (value.origin or region.lines)
+        ):
+            log_atomic(core, region, address, 1 << (tensor.code & 3))
+        else:
+            address = _atomic_element(tensor, index, value)
     old = load_bits(address, tensor.code)
     store_bits(address, tensor.code, add_bits(old, bits_as(core, value, tensor.code), tensor.code))
     return make_value((core, old, tensor.code, 0))

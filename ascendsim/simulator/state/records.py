@@ -76,11 +76,13 @@ class Region(Record):
     role: int
     code: int
     label: int
+    copied_end: int  # of the last copy
     # An overrun is carried out between these addresses: the whole UB, or the allocation itself.
     floor: int
     ceiling: int
     # Undefined values: a bit for each byte from `floor`, or 0 where every byte is defined.
     defined: int
+    defined_prefix: int  # all from `base` to here is defined, and nothing from `defined_end` on
     defined_end: int
     origin: int
     has_partial_bytes: int

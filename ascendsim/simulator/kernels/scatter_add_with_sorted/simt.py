@@ -80,7 +80,7 @@ def _by_slice(
             core.atomic_add(var, row * width + column, total)
 
 
-@kernel(architecture=ASCEND_950, auto_sync=False)
+@kernel(architecture=ASCEND_950, auto_sync=False, per_dtype=True)
 def simt(
     core: Core, var: Tensor, updates: Tensor, index: Tensor, pos: Tensor, tiling: SimtTiling, options: Options
 ) -> None:

@@ -8,7 +8,7 @@ from .simt import THREADS, core_share, sum_run
 from .tiling import Options, SimtTiling
 
 
-@kernel(architecture=ASCEND_950, auto_sync=False)
+@kernel(architecture=ASCEND_950, auto_sync=False, per_dtype=True)
 def simt_deterministic(
     core: Core,
     var: Tensor,

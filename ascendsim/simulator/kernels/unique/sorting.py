@@ -1,6 +1,7 @@
 """The sort before the kernels, which upstream leaves to the framework.
 
-NumPy sorts integers several times faster than it argsorts them, so each key travels with its position in one word.
+NumPy's stable sort is a radix sort only for keys of up to 16 bits, and several times slower for wider ones. So it is
+given the keys as digits.
 """
 
 import numpy as np
@@ -20,35 +21,31 @@ def _keys(flat: np.ndarray) -> np.ndarray:
     return np.where(magnitude > infinity, infinity + 1, np.where(signed < 0, -magnitude, magnitude))
 
 
-def _order_by(digits: np.ndarray, position_bits: int) -> tuple[np.ndarray, np.ndarray]:
-    """Sort uint64 `digits` in place, stably. Returns them and their order."""
-    digits <<= position_bits
-    order = np.arange(digits.size, dtype=np.uint64)
-    digits |= order
-    digits.sort()
-    np.bitwise_and(digits, (1 << position_bits) - 1, out=order)
-    digits >>= position_bits
-    return digits, order.view(np.int64)
+def _radix_order(digits: np.ndarray) -> np.ndarray:
+    """The stable order of uint32 `digits`."""
+    high, low = digits >> 16, digits.astype(np.uint16)
+    top = high.max()
+    return np.lexsort((low, high.astype(np.min_scalar_type(top)))) if top else np.argsort(low, kind="stable")
 
 
 def stable_sort(flat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The elements in ascending order, and the position that each came from."""
-    keys, position_bits = _keys(flat), (flat.size - 1).bit_length()
+    keys = _keys(flat)
     if flat.size <= _SMALL:
-        order = np.argsort(keys, kind="stable").astype(np.int64, copy=False)
-        return flat[order], order
+        order = np.argsort(keys, kind="stable")
+        return flat.take(order), order
     least = keys.min()
-    excess = max(0, (int(keys.max()) - int(least)).bit_length() + position_bits - 64)
-    offsets = np.subtract(keys, least, dtype=np.uint64, casting="unsafe")
-    if excess == 0:
-        offsets, order = _order_by(offsets, position_bits)
-        if keys is not flat:
-            return flat[order], order
-        return np.add(offsets, least, out=offsets, dtype=np.uint64, casting="unsafe").astype(flat.dtype), order
-
-    # The high digits alone nearly always decide. Where they tie, a second sort of just those elements settles it.
-    high, order = _order_by(offsets >> excess, position_bits)
-    ties = high[1:] == high[:-1]
-    tied = np.flatnonzero(np.append(ties, False) | np.append(False, ties))
-    order[tied] = order[tied][np.argsort(offsets[order[tied]], kind="stable")]
-    return flat[order], order
+    excess = max(0, (int(keys.max()) - int(least)).bit_length() - 32)
+    offsets = np.subtract(keys, least, dtype=np.uint64 if excess else np.uint32, casting="unsafe")
+    order = _radix_order((offsets >> excess).astype(np.uint32) if excess else offsets)
+    if excess == 0 and keys is flat:  # fetching the narrow offsets misses the cache less
+        return np.add(offsets.take(order), least, dtype=flat.dtype, casting="unsafe"), order
+    if excess:  # the high digits nearly always decide, and a second sort of the ties settles the rest
+        offsets = offsets.take(order)
+        ties = (offsets[1:] ^ offsets[:-1]) < 1 << excess
+        tied = np.flatnonzero(np.append(ties, False) | np.append(False, ties))
+        settled = tied[np.argsort(offsets[tied], kind="stable")]
+        order[tied], offsets[tied] = order[settled], offsets[settled]
+        if keys is flat:
+            return np.add(offsets.view(flat.dtype), least, out=offsets.view(flat.dtype)), order
+    return flat.take(order), order
