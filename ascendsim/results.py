@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from .chips import Chip
+from .display import Displayed
 from .findings import Finding
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class Plan(Displayed):
     """What host tiling chose. `defects` names those that the shapes alone trigger, and `reasons` explains a choice.
 
     An operator's tiling function makes one, and leaves `operator`, `chip` and `repaired` to be filled in.
@@ -35,7 +36,7 @@ class CoreLoad(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Run:
+class Run(Displayed):
     """One simulated call. `findings` can change the result or corrupt memory, and `notes` cannot.
 
     `counts` maps each instruction's name to its executions, and `loads` has an entry for each core.

@@ -2,6 +2,7 @@
 
 from ...chips import ARCHITECTURES, ASCEND_950
 from ...findings import Kind
+from ..jit.memory import likely
 from ..jit.routine import inlined, routine
 from ..state.dtypes import NUMPY_DTYPES
 from ..state.handles import Tensor
@@ -38,7 +39,7 @@ def refuse(core: State, number: int, a: int, b: int) -> None:
 
 @inlined
 def require(core: State, holds: bool, number: int, a: int, b: int) -> None:
-    if not holds:
+    if not likely(holds):
         refuse(core, number, a, b)
 
 

@@ -13,6 +13,7 @@ from typing import Any, get_args, get_origin
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
+from numba.core.callconv import RETCODE_NONE, RETCODE_OK
 from numba.core.typing import templates
 from numba.extending import lower_builtin, typeof_impl
 
@@ -101,20 +102,22 @@ class Routine:
         return trampoline
 
     def emit_call(self, context: Any, builder: Any, arguments: Sequence[Any]) -> Any:
+        returned, parameters = self.signature.return_type, self.signature.args
         if self.inline:
             compiled = self._link(0)
             context.add_linking_libs([compiled.library])
-            return context.call_internal(builder, compiled.fndesc, self.signature, arguments)
-        status, result = context.call_conv.call_function(
-            builder,
-            self._trampoline(context, builder.module),
-            self.signature.return_type,
-            self.signature.args,
-            arguments,
-        )
-        with cgutils.if_unlikely(builder, status.is_error):
-            context.call_conv.return_status_propagate(builder, status)
-        return result
+            callee = context.declare_function(builder.module, compiled.fndesc)
+        else:
+            callee = self._trampoline(context, builder.module)
+        # numba's own helper for a call clears two stack slots first, which an inner loop would pay for.
+        with builder.goto_entry_block():
+            result = builder.alloca(callee.args[0].type.pointee)
+        words = context.get_arg_packer(parameters).as_arguments(builder, arguments)
+        status = builder.call(callee, [result, builder.function.args[1], *words])
+        failed = builder.and_(*(builder.icmp_signed("!=", status, code) for code in (RETCODE_OK, RETCODE_NONE)))
+        with cgutils.if_unlikely(builder, failed):
+            builder.ret(status)
+        return context.get_returned_value(builder, returned, builder.load(result))
 
     def call(self, *words: int) -> Any:
         """Call from Python, with every argument flattened into words. Returns the result's words."""

@@ -79,7 +79,7 @@ class Instruction:
             state.counts[self.counter] += 1
         state.fuel -= 1
         if state.fuel < 0:
-            core._ask_host(REFUEL)
+            core._seat(REFUEL)
         return self._from_words(receiver, self.routine.call(*words))
 
     def _bind(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, ...]:

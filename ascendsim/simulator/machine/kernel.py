@@ -14,7 +14,7 @@ from numba.extending import register_jitable
 from ...chips import ARCHITECTURES
 from ..jit.cache import compile_function, is_ours
 from ..state.handles import Core, Tensor
-from .passes import PINNED_CODES, KernelCompiler
+from .passes import PINS, KernelCompiler, Pins, pins_of
 
 _WORTH_PINNING = 1 << 19  # elements in the largest tensor
 _NOT_COMPILABLE = (errors.NumbaError, errors.UnsupportedBytecodeError, NotImplementedError, TypeError, ValueError)
@@ -73,22 +73,20 @@ class Kernel:
         """What to call with a core and these arguments, whose largest tensor has that many elements."""
         if self._compiled is False:
             return self.function
-        codes: tuple[tuple[int, int], ...] = ()
-        if self.per_dtype and largest >= _WORTH_PINNING:
-            codes = tuple((at, it._words[3]) for at, it in enumerate(arguments) if isinstance(it, Tensor))
-        key = tuple(map(_type_key, arguments)), codes
+        pins = pins_of(arguments) if self.per_dtype and largest >= _WORTH_PINNING else ()
+        key = tuple(map(_type_key, arguments)), pins
         with self._lock:
             if key not in self._entries:
-                self._entries[key] = self._compile(arguments, codes)
+                self._entries[key] = self._compile(arguments, pins)
             return self._entries[key]
 
-    def _compile(self, arguments: tuple[Any, ...], codes: tuple[tuple[int, int], ...]) -> Callable[..., None]:
+    def _compile(self, arguments: tuple[Any, ...], pins: Pins) -> Callable[..., None]:
         try:
             signature = tuple(map(numba.typeof, arguments))
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", errors.NumbaWarning)
-                constants = {PINNED_CODES: codes}
-                compiled = compile_function(self.function, signature, constants, str(codes), nogil=True, **_OPTIONS)
+                constants = {PINS: pins}
+                compiled = compile_function(self.function, signature, constants, str(pins), nogil=True, **_OPTIONS)
         except _NOT_COMPILABLE as error:
             if self._compiled:
                 raise
@@ -133,7 +131,7 @@ def kernel(
     flushes_cache: whether the scalar cache is written back at the kernel's end.
     pipes: False for a Triton program, whose compiler lays out the UB and orders the pipes.
     compiled: True to fail where numba cannot compile it, False to run it as plain Python.
-    per_dtype: for large inputs, compile again for each set of dtypes. It speeds up SIMT and scalar loops.
+    per_dtype: on large inputs, compile again for each set of dtypes and flags. It speeds up SIMT and scalar loops.
     """
 
     def declare(function: Callable[..., None]) -> Kernel:

@@ -4,7 +4,7 @@ from ..checks.race_log import clear_log, release_log
 from ..checks.races import sweep
 from ..checks.report import REFUEL, complain
 from ..checks.scalar_cache import flush_cache
-from ..jit.memory import call_python, fill_bytes, free, set_word, word_at, wrapping_multiply
+from ..jit.memory import call_python, fill_bytes, free, likely, set_word, word_at, wrapping_multiply
 from ..jit.routine import inlined, routine
 from ..state.records import MAX_INSTRUCTIONS, Launch, Region, State, context_at
 from .copies import ATOMIC_LEFT_ON
@@ -24,12 +24,17 @@ def begin_block(core: State, block: int, blocks: int) -> None:
     core.cache_generation += 1
 
 
+@routine
+def _refuel(core: State) -> None:
+    call_python(core.host, REFUEL)
+
+
 @inlined
 def step(core: State) -> None:
     """Compiled kernels call this once for each pass of a loop."""
     core.fuel -= 1
-    if core.fuel < 0:
-        call_python(core.host, REFUEL)
+    if not likely(core.fuel >= 0):
+        _refuel(core)
 
 
 @routine

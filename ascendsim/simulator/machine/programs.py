@@ -85,7 +85,11 @@ def _scatter_lanes(shift: int, dst: Tensor, offsets: int, block: Tensor, flags: 
     plain = region.role != INPUT and lead >= 0 and lead % (1 << WIDTH) == 0 and is_defined(block, count)
     size, previous, previous_bits, stored = tensor_size(dst) if plain else 0, -1, 0, 0
     for lane in range(count):
-        prefetch(wrapping_add(dst.address, word_at(offsets, min(lane + _LANES_AHEAD, count - 1)) << WIDTH))
+        ahead = wrapping_add(lead, word_at(offsets, min(lane + _LANES_AHEAD, count - 1)) << WIDTH)
+        prefetch(wrapping_add(region.base, ahead))
+        if watched:
+            prefetch(region.written + (ahead >> 3))
+            prefetch(region.defined + (ahead >> 3))
         if flags and not byte_at(flags, lane):
             continue
         offset, bits = word_at(offsets, lane), element(WIDTH, block.address, lane)

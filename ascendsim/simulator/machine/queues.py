@@ -25,7 +25,7 @@ from ..state.records import (
     access_at,
     region_at,
 )
-from ..state.sites import label_name
+from ..state.sites import ORDINAL_SHIFT, label_name
 from .instruction import instruction
 from .issue import NEGATIVE_COUNT, byte_length, issue
 from .parameters import OMITTED, Text
@@ -88,12 +88,14 @@ def _reserve(core: State, count: int, length: int, code: int, name: int) -> Regi
     exact = min(length, LONGEST >> 10) << (code & 3)
     padded = (exact + BLOCK - 1) & -BLOCK
     size = padded if core.has_pipes else exact  # a Triton block has just its lanes
-    first = core.regions[core.region_count]
+    first, label = core.regions[core.region_count], name if name else core.site
+    if core.region_count and first[-1].label & ~(-1 << ORDINAL_SHIFT) == label:
+        label = first[-1].label + (1 << ORDINAL_SHIFT)
     for position in range(count):
         region = first[position]
         region.base, region.declared_size = core.ub + core.top, size
         region.size = max(0, min(size, core.capacity - core.top))
-        region.role, region.code, region.label = LOCAL, code, name if name else core.site
+        region.role, region.code, region.label = LOCAL, code, label
         region.floor, region.ceiling = core.ub, core.ub + core.capacity
         region.defined = core.ub_defined if core.checking else 0
         region.log, region.log_length, region.log_capacity, region.written = access_at(0), 0, 0, 0

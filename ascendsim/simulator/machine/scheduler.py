@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING, Any
 import greenlet
 
 from ...chips import ASCEND_910B, simt_capacity, ub_capacity
-from ...findings import Finding, Kind
+from ...findings import Finding, Kind, Location
 from ..checks.report import BARRIER, HALT, REFUEL, REPORT
 from ..state.handles import Core
-from ..state.records import Launch, State
+from ..state.records import Launch
 from ..state.sites import site_at
 from .arenas import Arena
 from .global_memory import GlobalTensor
 from .kernel import Kernel
 from .lifecycle import FUEL, begin_block, end_epoch, finish_block, release_launch, release_region, retire_block
+from .stalls import describe_stall
 
 if TYPE_CHECKING:
     from .device import Device
@@ -27,18 +28,6 @@ class Halted(BaseException):
     """Unwinds a block that the machine cannot run any further. A kernel's `except Exception` lets it through."""
 
 
-def _span(blocks: list[int]) -> str:
-    """'core 3', or 'cores 0-2, 5'."""
-    runs: list[list[int]] = []
-    for block in sorted(blocks):
-        if runs and runs[-1][1] == block - 1:
-            runs[-1][1] = block
-        else:
-            runs.append([block, block])
-    listed = ", ".join(f"{first}-{last}" if last > first else str(first) for first, last in runs[:16])
-    return f"core{'s' * (len(blocks) > 1)} {listed}{', ...' * (len(runs) > 16)}"
-
-
 class _Seat:
     """An arena, set up for one launch. It runs block after block until one of them stops at a barrier."""
 
@@ -48,9 +37,8 @@ class _Seat:
         self.scheduler = scheduler
         self.arena = Arena.take(capacity)
         self.steps = 0
-        self._ask_host = self._answer  # compiled code holds its address
         state = self.state = self.arena.state
-        state.launch, state.host = scheduler.launch.address, id(self._ask_host)  # type: ignore[assignment]
+        state.launch, state.host = scheduler.launch.address, id(self)  # type: ignore[assignment]
         state.architecture = kernel.architecture or device.chip.architecture or ASCEND_910B
         state.checking, state.auto_sync, state.has_pipes = device.check, kernel.auto_sync, kernel.pipes
         state.capacity, state.simt_capacity = capacity, simt_capacity(device.chip)
@@ -60,7 +48,7 @@ class _Seat:
         scheduler, address = self.scheduler, self.state.address
         begin_block.call(address, block, scheduler.blocks)
         self.steps = 0
-        core = Core(self.state, self._ask_host)
+        core = Core(self.state, self)
         try:
             arguments = (core, *(it._bind(core) if isinstance(it, GlobalTensor) else it for it in scheduler.arguments))
             scheduler.entry(block, arguments)(*arguments)
@@ -69,7 +57,20 @@ class _Seat:
             core._running = False
             retire_block.call(address)
 
-    def _answer(self, request: int) -> None:
+    @property
+    def location(self) -> Location | None:
+        site = site_at(self.state.site)
+        return site and site.location
+
+    def halt(self, finding: Finding) -> None:
+        self.scheduler.device._findings.add(finding)
+        raise Halted
+
+    def hang(self, message: str) -> None:
+        self.halt(Finding(kind=Kind.HANG, message=message, core=self.state.id, location=self.location))
+
+    def __call__(self, request: int) -> None:
+        """Answer compiled code, which holds this object's address."""
         scheduler = self.scheduler
         if request == REPORT:
             scheduler.device._findings.take_report(self.state)
@@ -78,8 +79,7 @@ class _Seat:
         elif request == REFUEL:
             self.steps, self.state.fuel = self.steps + FUEL, FUEL
             if self.steps > scheduler.budget:
-                scheduler.hang(
-                    self.state,
+                self.hang(
                     f"a loop is still running after the budget of {scheduler.budget} steps; "
                     "if it does end, launch with a larger `budget`",
                 )
@@ -114,17 +114,10 @@ class Scheduler:
         self._compiled = self._compiled or self.kernel._entry(arguments, self._largest)
         return self._compiled
 
-    def hang(self, state: State, message: str) -> None:
-        site = site_at(state.site)
-        finding = Finding(kind=Kind.HANG, message=message, core=state.id, location=site and site.location)
-        self.device._findings.add(finding)
-        raise Halted
-
     def wait_at_barrier(self, seat: _Seat) -> None:
         cores = self.device.chip.cores
         if self.blocks > cores:
-            self.hang(
-                seat.state,
+            seat.hang(
                 f"sync_all waits for {self.blocks} blocks, but the last {self.blocks - cores} wait for one of the "
                 f"chip's {cores} cores to come free; launch at most {cores}",
             )
@@ -152,13 +145,8 @@ class Scheduler:
         self.launch.context_length = 0
 
     def _report_missed_barrier(self) -> None:
-        places: dict[str, list[int]] = {}
-        for seat, _ in self._waiting:
-            site = site_at(seat.state.site)
-            places.setdefault(str(site and site.location), []).append(seat.state.id)
-        gone = set(range(self.blocks)).difference(*places.values())
-        waits = "; ".join(f"{_span(blocks)} waiting in sync_all at {place}" for place, blocks in places.items())
-        self.hang(self._waiting[0][0].state, f"{waits}; {_span(list(gone))} finished without reaching it")
+        places = {seat.state.id: seat.location for seat, _ in self._waiting}
+        self._waiting[0][0].hang(describe_stall("core", "sync_all", places, self.blocks))
 
     def run(self) -> bool:
         """Returns whether every block ran to its end."""
@@ -193,7 +181,7 @@ class Scheduler:
         for seat in self._seats:
             self.device._findings.take_repeats(seat.state)
             seat.arena.give_back()
-            del seat._ask_host, seat.scheduler  # cycles would keep the arrays alive until a collection
+            del seat.scheduler  # the cycle would keep the arrays alive until a collection
         if self.device.check:
             for region in self._regions:
                 release_region.call(region.address)

@@ -134,7 +134,8 @@ class _Simt(Instruction):
         return items._getvalue()
 
 
-declare_method(_Simt(_simt, inline=False, counted=True))
+SIMT = _Simt(_simt, inline=False, counted=True)
+declare_method(SIMT)
 
 
 @lower_builtin("iternext", _ItemsType)

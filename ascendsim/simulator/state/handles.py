@@ -1,6 +1,5 @@
 """What a kernel holds. `machine.instruction` attaches the instructions to these classes as methods."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from numba.extending import typeof_impl
@@ -14,9 +13,9 @@ from .records import Region, Ring, State
 class Core:
     """The vector core that runs a block: `id` is the block's index, and `blocks` their number."""
 
-    def __init__(self, state: State, ask_host: Callable[[int], None]) -> None:
+    def __init__(self, state: State, seat: Any) -> None:
         self._state = state
-        self._ask_host = ask_host
+        self._seat = seat  # the scheduler's side of this core
         self._words = (state.address,)
         self._owner = self
         self._running = True

@@ -3,15 +3,17 @@
 A site is "instruction, line and file" joined by a separator. A label is a tensor's name, or the site that made it.
 """
 
+import ast
 import ctypes
-import linecache
+import functools
 import re
 from typing import NamedTuple
 
 from ...findings import Location
 
 _SEPARATOR = "\x1f"
-_ASSIGNMENT = re.compile(r"\s*(?:self\.)?([\w.]+)\s*(?::[^=]+)?=[^=]")
+_DECLARATION = re.compile(r"\.(buffer|queue)\(")
+ORDINAL_SHIFT = 56  # a label's top byte says which of its line's buffers it is
 _INTERNED: dict[str, ctypes.Array[ctypes.c_char]] = {}
 
 
@@ -32,7 +34,7 @@ def intern(text: str) -> int:
 
 
 def text_at(address: int) -> str:
-    return ctypes.string_at(address).decode()
+    return ctypes.string_at(address % (1 << ORDINAL_SHIFT)).decode()
 
 
 def site_at(address: int) -> Site | None:
@@ -40,10 +42,35 @@ def site_at(address: int) -> Site | None:
     return Site(parts[0], Location(parts[2], int(parts[1]))) if len(parts) == 3 and parts[1].isdigit() else None
 
 
+def _assigned_names(source: str) -> list[str]:
+    """The variables to which a line assigns buffers or queues."""
+    try:
+        (statement,) = ast.parse(source + ")" * source.endswith("(")).body
+    except (SyntaxError, ValueError):
+        return []
+    match statement:
+        case ast.Assign(targets=[ast.Tuple(elts=targets)], value=ast.Tuple(elts=values)):
+            targets = [
+                it for it, value in zip(targets, values, strict=False) if _DECLARATION.search(ast.unparse(value))
+            ]
+        case ast.Assign(targets=[ast.Tuple(elts=targets)]):
+            pass
+        case ast.Assign(targets=[target, *_]) | ast.AnnAssign(target=target):
+            targets = [target]
+        case _:
+            return []
+    return [ast.unparse(target).removeprefix("self.") for target in targets]
+
+
+@functools.lru_cache(maxsize=1024)
+def _name_on_line(source: str, ordinal: int) -> str | None:
+    names = _assigned_names(source)
+    return names[ordinal % len(names)] if names else None
+
+
 def label_name(label: int) -> str:
     """A buffer without a name takes that of the variable that it was assigned to."""
     site = site_at(label)
     if site is None:
         return text_at(label)
-    assignment = _ASSIGNMENT.match(linecache.getline(*site.location))
-    return assignment[1] if assignment else f"the {site.instruction} of line {site.location.line}"
+    return _name_on_line(site.location.source, label >> ORDINAL_SHIFT) or f"{site.instruction}@{site.location.line}"

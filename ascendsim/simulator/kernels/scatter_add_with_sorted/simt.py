@@ -35,10 +35,11 @@ def sum_run(
 ) -> tuple[Value, int]:
     """One column's sum over the run of `row` that starts at `first`, and where the run ends."""
     total, position = core.value(0, updates.dtype), first
-    while position < end and index.get_value(position) == row:
+    while True:
         total += update_at(updates, pos, position, width, column, options)
         position += 1
-    return total, position
+        if position == end or index.get_value(position) != row:
+            return total, position
 
 
 @helper
@@ -48,7 +49,7 @@ def _by_element(
     rows, width = tiling.var_shape
     start, end = core_share(core, tiling)
     for item in core.simt(THREADS, (end - start) * width):
-        position, column = (start + item, 0) if width == 1 else (start + item // width, item % width)
+        position, column = start + item // width, item % width
         row = index.get_value(position)
         if 0 <= row < rows and (position == start or row != index.get_value(position - 1)):
             total, _ = sum_run(core, updates, index, pos, position, end, row, width, column, options)

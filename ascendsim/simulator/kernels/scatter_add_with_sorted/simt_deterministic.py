@@ -27,7 +27,7 @@ def simt_deterministic(
     slot_rows = workspace[sum_bytes + -sum_bytes % index.itemsize :].reinterpret_cast(index.dtype)
 
     for item in core.simt(THREADS, (end - start) * width):
-        position, column = (start + item, 0) if width == 1 else (start + item // width, item % width)
+        position, column = start + item // width, item % width
         row = index.get_value(position)
         if not 0 <= row < rows:
             if options.repaired and column == 0 and position == start:
@@ -38,11 +38,14 @@ def simt_deterministic(
         is_first = position == start
         if not is_first and row == index.get_value(position - 1):
             continue
-        shares_head = is_first and core.id > 0 and row == index.get_value(start - 1)
         total, run_end = sum_run(core, updates, index, pos, position, end, row, width, column, options)
         is_last = run_end == end
-        shares_tail = is_last and core.id < core.blocks - 1 and row == index.get_value(end)
+        if not (is_first or is_last):
+            core.atomic_add(var, row * width + column, total)
+            continue
 
+        shares_head = is_first and core.id > 0 and row == index.get_value(start - 1)
+        shares_tail = is_last and core.id < core.blocks - 1 and row == index.get_value(end)
         if shares_head:
             sums.set_value(head * width + column, core.value(0, var.dtype) if shares_tail else total)
         if shares_tail:
