@@ -7,6 +7,8 @@ from .defects import Defect
 from .determinism import Determinism, check_determinism
 from .findings import Finding, KernelError, KernelWarning, Kind
 from .operators import Operator, plan, simulate, vendor_defects
+from .report.judging import judge
+from .report.verdicts import Verdict, VerdictKind
 from .results import Plan, Run
 
 __all__ = [
@@ -20,7 +22,10 @@ __all__ = [
     "Operator",
     "Plan",
     "Run",
+    "Verdict",
+    "VerdictKind",
     "check_determinism",
+    "judge",
     "placeholder",
     "plan",
     "reference",

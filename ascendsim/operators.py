@@ -22,6 +22,7 @@ class Operator(Simulation):
     """An operator: what is right, and how a chip computes it. `lang.operator` makes one of a user's kernel."""
 
     reference: Callable[..., Any]
+    admits: Callable[..., Any] | None = None
 
 
 def _built_in(simulation: Simulation) -> Operator:
@@ -48,11 +49,13 @@ def operator(
     launch: Callable[..., Any],
     architecture: int | None = None,
     defects: Collection[Defect] = (),
+    admits: Callable[..., Any] | None = None,
 ) -> Operator:
     """A user's operator, which takes the arguments of its `reference`.
 
     tiling(chip, **arguments) returns a Plan from shapes and dtypes alone.
     launch(device, plan, **arguments) allocates, launches kernels, and returns the outputs.
+    admits(observed, **arguments) marks the elements that are right, for `judge`, though not the reference's bits.
     """
     signature = inspect.signature(reference)
 
@@ -76,6 +79,7 @@ def operator(
         launch=launch,
         architecture=architecture,
         defects=tuple(defects),
+        admits=admits,
     )
 
 

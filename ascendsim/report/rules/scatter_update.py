@@ -1,0 +1,27 @@
+"""Any duplicate may win, element by element. The kernel leaves the winner open only where its stores race."""
+
+import numpy as np
+
+from ...findings import Kind
+from ...results import Run
+from ..comparison import at, same_bits
+from ..verdicts import Method
+from .rows import contributions, update_rows
+from .rule import Question, Rule, Ruling, accept_all, reject_all
+
+
+def _admits(question: Question) -> Ruling:
+    var, indices, updates = (question.arguments[name] for name in ("var", "indices", "updates"))
+    (doubted,) = question.doubted
+    observed, right = at(question.observed[0], doubted), np.zeros(doubted.size, bool)
+    for places, candidates in contributions(indices.reshape(-1), update_rows(var, updates, indices.size), doubted):
+        right[places] = same_bits(candidates, observed[places]).any(0)
+    return Ruling((doubted[~right],), Method.ENUMERATION)
+
+
+def _orders(question: Question, run: Run) -> Ruling:
+    races = any(finding.kind == Kind.RACE for finding in run.findings)
+    return accept_all(question) if races else reject_all(question)
+
+
+RULE = Rule(admits=_admits, orders=_orders)
