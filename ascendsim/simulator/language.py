@@ -8,6 +8,8 @@ from .machine.global_memory import GlobalTensor
 from .machine.kernel import Kernel, helper, kernel
 from .machine.lanes import MASK_PLACEHOLDER
 from .machine.masks import EQ, GE, GT, LE, LT, NE
+from .machine.reductions import ORDER_INDEX_VALUE, ORDER_ONLY_INDEX, ORDER_ONLY_VALUE, ORDER_VALUE_INDEX
+from .machine.repeats import BinaryRepeatParams, BrcbRepeatParams, GatherMaskParams, UnaryRepeatParams
 from .state.dtypes import bfloat16, float16, float32, int8, int16, int32, int64, uint8, uint16, uint32, uint64
 from .state.handles import Core, Queue, Tensor, Value
 from .state.records import ALL, MTE2, MTE3, S, V
@@ -32,14 +34,22 @@ __all__ = [
     "MTE2",
     "MTE3",
     "NE",
+    "ORDER_INDEX_VALUE",
+    "ORDER_ONLY_INDEX",
+    "ORDER_ONLY_VALUE",
+    "ORDER_VALUE_INDEX",
+    "BinaryRepeatParams",
+    "BrcbRepeatParams",
     "CopyParams",
     "Core",
     "Device",
+    "GatherMaskParams",
     "GlobalTensor",
     "Kernel",
     "Queue",
     "S",
     "Tensor",
+    "UnaryRepeatParams",
     "V",
     "Value",
     "bfloat16",

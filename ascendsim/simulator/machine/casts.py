@@ -16,6 +16,7 @@ from ..jit.memory import below
 from ..jit.routine import routine
 from ..state.dtypes import (
     BFLOAT16,
+    CODES,
     FLOAT16,
     FLOAT32,
     INT8,
@@ -41,29 +42,37 @@ from .tensors import moved, tensor_size
 
 CAST_NONE, CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC, CAST_ODD = range(7)
 
-# The destinations of each source dtype.
+_EXACT = 1 << CAST_NONE
+_ROUNDED = code_set(CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC)
+_EITHER = _EXACT | _ROUNDED
+_ANY = _EITHER | 1 << CAST_ODD
+_MODE_NAMES = ("CAST_NONE", "CAST_RINT", "CAST_FLOOR", "CAST_CEIL", "CAST_ROUND", "CAST_TRUNC", "CAST_ODD")
+
+# For each source dtype, its destinations and their modes.
 _ON_910B = {
-    UINT8: code_set(FLOAT16),
-    INT8: code_set(FLOAT16),
-    INT16: code_set(FLOAT16, FLOAT32),
-    INT32: code_set(FLOAT16, FLOAT32, INT16, INT64),
-    INT64: code_set(FLOAT32, INT32),
-    FLOAT16: code_set(FLOAT32, INT32, INT16, INT8, UINT8),
-    FLOAT32: code_set(FLOAT32, FLOAT16, BFLOAT16, INT64, INT32, INT16),
-    BFLOAT16: code_set(FLOAT32, INT32),
+    UINT8: {FLOAT16: _EXACT},
+    INT8: {FLOAT16: _EXACT},
+    INT16: {FLOAT16: _EITHER, FLOAT32: _EXACT},
+    INT32: {FLOAT16: _ANY, FLOAT32: _EITHER, INT16: _EXACT, INT64: _EXACT},
+    INT64: {FLOAT32: _ROUNDED, INT32: _EXACT},
+    FLOAT16: {FLOAT32: _EXACT, INT32: _ROUNDED, INT16: _ROUNDED, INT8: _EITHER, UINT8: _EITHER},
+    FLOAT32: {FLOAT16: _ANY} | dict.fromkeys((FLOAT32, BFLOAT16, INT64, INT32, INT16), _ROUNDED),
+    BFLOAT16: {FLOAT32: _EXACT, INT32: _ROUNDED},
 }
 _ADDED_ON_950 = {
-    UINT8: code_set(UINT16, UINT32),
-    UINT16: code_set(UINT8, UINT32),
-    UINT32: code_set(UINT8, UINT16, INT16),
-    INT8: code_set(INT16, INT32),
-    INT16: code_set(UINT8, UINT32, INT32),
-    INT32: code_set(UINT8, UINT16),
-    FLOAT16: code_set(BFLOAT16),
-    BFLOAT16: code_set(FLOAT16),
+    UINT8: dict.fromkeys((UINT16, UINT32), _EXACT),
+    UINT16: dict.fromkeys((UINT8, UINT32), _EXACT),
+    UINT32: dict.fromkeys((UINT8, UINT16, INT16), _EXACT),
+    INT8: dict.fromkeys((INT16, INT32), _EXACT),
+    INT16: dict.fromkeys((UINT8, UINT32, INT32), _EXACT),
+    INT32: dict.fromkeys((UINT8, UINT16), _EXACT),
+    FLOAT16: {BFLOAT16: _ROUNDED},
+    BFLOAT16: {FLOAT16: _ROUNDED},
 }
-_TARGETS_910B = tuple(_ON_910B.get(code, 0) for code in range(16))
-_TARGETS_950 = tuple(_ON_910B.get(code, 0) | _ADDED_ON_950.get(code, 0) for code in range(16))
+_MODES = np.zeros((2, CODES, CODES), np.uint8)  # by whether it is a 950, the source and the destination
+for _chips, _table in ((slice(None), _ON_910B), (slice(1, None), _ADDED_ON_950)):
+    for _source, _targets in _table.items():
+        _MODES[_chips, _source, list(_targets)] = list(_targets.values())
 
 BAD_MODE = rule("was given {a}, which is no rounding mode")
 NO_SUCH_CAST = problem(
@@ -75,10 +84,17 @@ NO_SUCH_CAST = problem(
 )
 
 
+def _wrong_mode(event: Event) -> str:
+    modes = _MODES[int(event.state.architecture == ASCEND_950), event.a, event.b]
+    legal = ", ".join(name for mode, name in enumerate(_MODE_NAMES) if modes >> mode & 1)
+    return f"cast from {NUMPY_DTYPES[event.a]} to {NUMPY_DTYPES[event.b]} takes {legal}, not {_MODE_NAMES[event.c]}"
+
+
 def _loss(event: Event) -> str:
     return f"cast changes {event.element} from {event.a}, which {NUMPY_DTYPES[event.b]} cannot hold"
 
 
+WRONG_MODE = problem(Kind.ILLEGAL_INSTRUCTION, _wrong_mode)
 LOSES_VALUE = problem(Kind.LOSSY_CAST, _loss)
 ROUNDS_VALUE = problem(Kind.LOSSY_CAST, _loss, is_note=True)
 
@@ -160,10 +176,13 @@ def cast(
 ) -> None:
     """dst = src, rounded by `mode` to dst's dtype. From float32 to itself, it rounds to a whole number."""
     require(core, below(mode, CAST_ODD + 1), BAD_MODE, mode, 0)
-    targets = _TARGETS_950[src.code] if core.architecture == ASCEND_950 else _TARGETS_910B[src.code]
-    if not targets >> dst.code & 1 and core.has_pipes:
-        complain(core, NO_SUCH_CAST, 0, src.code, dst.code, 0)
-        halt(core)
+    modes = _MODES[int(core.architecture == ASCEND_950), src.code, dst.code]
+    if not modes >> mode & 1 and core.has_pipes:
+        complain(core, WRONG_MODE if modes else NO_SUCH_CAST, 0, src.code, dst.code, mode)
+        if not modes:
+            halt(core)
+    if dst.code == FLOAT16 and src.code == INT32 and core.has_pipes:
+        mode = min(mode, CAST_RINT)  # a dequantisation, which has no modes
     if core.checking and src.code <= INT64 and src.code & 3 >= dst.code & 3 and repeats == COUNT_FORM:
         _check_integers_survive(src, dst.code, mode, count[1])
     lanewise(loop_of(CONVERT + mode, dst.code, src.code, TENSORS), dst, src, src, count, repeats, strides, 2)

@@ -2,38 +2,61 @@
 
 from typing import Any
 
+from ...chips import ASCEND_950
+from ...findings import Kind
 from ..checks.bounds import MISALIGNED
-from ..checks.legality import require_code, require_dtype
-from ..checks.report import report
+from ..checks.legality import require, require_code, require_dtype, rule
+from ..checks.report import complain, problem, report
 from ..checks.undefined import clear_taint, first_undefined, is_defined, origin_of, require_defined, settle
-from ..jit.memory import byte_at, fill_bytes, move_bytes, set_byte, set_word, wrapping_add
+from ..jit.memory import below, byte_at, fill_bytes, move_bytes, set_byte, wrapping_add
 from ..jit.routine import family, routine
 from ..state.dtypes import (
+    CODES,
+    FLOAT16,
     INT8,
     INT64,
     UINT32,
-    add_bits,
+    decode,
     element,
-    from_float,
+    encode,
     load_bits,
     set_element,
     store_bits,
-    to_float,
 )
 from ..state.handles import Tensor, Value
-from ..state.records import GARBAGE, READ, WRITE, State, V
-from .arithmetic import BASIC, EVERY, MIDDLE
+from ..state.records import BLOCK, GARBAGE, READ, REPEAT, WRITE, State, V
+from .arithmetic import BASIC, BYTES, EVERY, MIDDLE
 from .instruction import instruction
-from .issue import issue, operand, span
-from .scalars import bits_as
+from .issue import byte_length, issue, operand, span
+from .lanes import BAD_REPEATS, COUNT_FORM, MAX_REPEATS, lane_at, start_repeats
+from .parameters import NO_PARAMS, Params
+from .repeats import checked_stride, fetch_lanes, next_run, plain_count, put_lanes, require_operand, strides_of
+from .scalars import bits_as, require_defined_value
 from .tensors import moved
 
-WIDTH = 0
+OFFSET_TOO_FAR = rule("takes offsets below {b} for this dtype on the 950, not {a}")
+SHARED_OPERANDS = problem(
+    Kind.ILLEGAL_INSTRUCTION,
+    lambda event: f"{event.instruction} writes {event.element}, which it also reads; give it a separate destination",
+)
+
+WIDTH = CODE = 0
 
 
 def by_width(shift: int) -> dict[str, Any]:
     """Specialise a family on the unsigned dtype of `1 << shift` bytes."""
     return {"WIDTH": shift}
+
+
+def by_dtype(code: int) -> dict[str, Any]:
+    return {"CODE": code}
+
+
+@routine
+def require_apart(dst: Tensor, written: int, src: Tensor, read: int) -> None:
+    start = max(dst.address, src.address)
+    if start - dst.address < byte_length(dst, written) and start - src.address < byte_length(src, read):
+        report(dst.core, SHARED_OPERANDS, dst.region, start, 0, 0, 0, 0)
 
 
 @family(4, by_width)
@@ -62,18 +85,12 @@ def _pick_one_by_one(src: Tensor, offsets: int, count: int) -> int:
     return origin
 
 
-@instruction
-def gather(core: State, dst: Tensor, src: Tensor, offsets: Tensor, base: int, count: int) -> None:
-    """dst[i] = the element of src at byte `base + offsets[i]`. The offsets are uint32."""
-    issue(core, V)
-    require_dtype(dst, MIDDLE, EVERY)
-    require_code(src, dst.code)
-    require_code(offsets, UINT32)
-    operand(src, 0, READ)
-    count = min(operand(offsets, count, READ), operand(dst, count, WRITE))
+@routine
+def _gather(dst: Tensor, src: Tensor, offsets: Tensor, count: int) -> None:
+    core, count = dst.core, min(span(offsets, count, READ), span(dst, count, WRITE))
     if count == 0:
         return
-    src, shift, region, table = moved(src, base), dst.code & 3, src.region, offsets.address
+    shift, region, table = dst.code & 3, src.region, offsets.address
     low, high, stray = 1 << 32, 0, src.address
     for lane in range(count):
         offset = element(UINT32, table, lane)
@@ -81,6 +98,10 @@ def gather(core: State, dst: Tensor, src: Tensor, offsets: Tensor, base: int, co
     if core.checking:
         require_defined(core, offsets.region, table, table + 4 * count)
     start, end = wrapping_add(src.address, low), wrapping_add(src.address, high + (1 << shift))
+    if core.architecture == ASCEND_950 and shift < 2 and high >> shift >= 1 << 16:
+        complain(core, OFFSET_TOO_FAR, 0, high, 1 << 16 << shift, 0)
+    for lane in range(count if start < dst.address + (count << shift) and dst.address < end else 0):
+        require_apart(dst, count, moved(src, element(UINT32, table, lane)), 1)
     inside = region.base <= start < end <= region.base + region.size and stray & ((1 << shift) - 1) == 0
     origin = 0
     if inside and first_undefined(region, start, end) == end:
@@ -94,19 +115,77 @@ def gather(core: State, dst: Tensor, src: Tensor, offsets: Tensor, base: int, co
 
 
 @instruction
+def gather(
+    core: State,
+    dst: Tensor,
+    src: Tensor,
+    offsets: Tensor,
+    base: int,
+    count: Params,
+    repeats: int = COUNT_FORM,
+    dst_rep_stride: int = 8,
+) -> None:
+    """dst[i] = the element of src at byte `base + offsets[i]`. The offsets are uint32."""
+    issue(core, V)
+    require_dtype(dst, MIDDLE, EVERY if repeats == COUNT_FORM else EVERY & ~BYTES)
+    require_code(src, dst.code)
+    require_code(offsets, UINT32)
+    for tensor in (dst, src, offsets):
+        require_operand(tensor)
+    if repeats == COUNT_FORM:
+        _gather(dst, moved(src, base), offsets, plain_count(core, count))
+        return
+    lanes, stride = REPEAT >> (dst.code & 3), checked_stride(core, dst_rep_stride)
+    for repeat in range(start_repeats(core, count, repeats, lanes)):
+        end = 0
+        while end < lanes:
+            start, end = next_run(core, repeat, lanes, end, lanes)
+            table = moved(offsets, 4 * (repeat * lanes + start))
+            _gather(lane_at(dst, repeat, start, 1, stride), moved(src, base), table, end - start)
+
+
+@instruction
+def brcb(core: State, dst: Tensor, src: Tensor, repeats: int, strides: Params = NO_PARAMS) -> None:
+    """Fill a 32-byte block of dst with each element of src, eight to a repeat."""
+    issue(core, V)
+    require_dtype(dst, MIDDLE, EVERY)
+    require_code(src, dst.code)
+    require_operand(dst)
+    require_operand(src)
+    require(core, below(repeats, MAX_REPEATS + 1), BAD_REPEATS, repeats, 0)
+    shift, (block_stride, repeat_stride) = dst.code & 3, strides_of(core, strides, 1, 0)
+    for position in range(8 * repeats):
+        origin = fetch_lanes(moved(src, position << shift), 1, core.scratch, 0)
+        for lane in range(1, BLOCK >> shift):
+            store_bits(core.scratch + (lane << shift), dst.code, load_bits(core.scratch, dst.code))
+        block = moved(dst, ((position >> 3) * repeat_stride + (position & 7) * block_stride) * BLOCK)
+        require_apart(block, BLOCK >> shift, src, 8 * repeats)
+        fill_bytes(core.taint, 1, BLOCK >> shift)
+        put_lanes(block, BLOCK >> shift, core.scratch, 0, origin)
+
+
+@family(CODES, by_dtype)
+def _progress(code: int, target: int, first: int, step: int, count: int, on_950: bool) -> None:
+    """The library computes a block, or on the 950 a repeat, and gets the rest by adding to earlier elements."""
+    lanes, start, rise = REPEAT >> (CODE & 3), decode(CODE, first), decode(CODE, step)
+    seeded = lanes if on_950 else lanes >> 3
+    for lane in range(min(count, seeded)):
+        exact = CODE == FLOAT16 and not on_950
+        set_element(CODE, target, lane, start + (rise * lane if exact else decode(CODE, encode(CODE, rise * lane))))
+    for lane in range(seeded, count):
+        back = seeded if lane < lanes else lanes
+        set_element(CODE, target, lane, element(CODE, target, lane - back) + decode(CODE, encode(CODE, rise * back)))
+
+
+@instruction
 def arith_progression(core: State, dst: Tensor, first: Value, step: Value, count: int) -> None:
-    """dst[i] = first + i * step"""
+    """dst[i] = first + i * step. Floats gather the rounding errors of the library's running sums."""
     issue(core, V)
     require_dtype(dst, BASIC, BASIC | 1 << INT64)
-    count, code, address = operand(dst, count, WRITE), dst.code, dst.address
-    start, stride = bits_as(core, first, code), bits_as(core, step, code)
-    if code == INT64:
-        for lane in range(count):
-            set_word(address, lane, start + lane * stride)
-    else:
-        for lane in range(count):
-            rise = lane * stride if code < INT64 else from_float(lane * to_float(stride, code), code)
-            store_bits(address + (lane << (code & 3)), code, add_bits(start, rise, code))
+    require_defined_value(core, first)
+    require_defined_value(core, step)
+    count, start, rise = operand(dst, count, WRITE), bits_as(core, first, dst.code), bits_as(core, step, dst.code)
+    _progress(dst.code, dst.address, start, rise, count, core.architecture == ASCEND_950)
     if core.checking:
         settle(dst, count, 0)
 
@@ -137,6 +216,8 @@ def sort(core: State, dst: Tensor, positions: Tensor, src: Tensor, count: int) -
     require_code(src, dst.code)
     require_code(positions, UINT32)
     count = min(operand(src, count, READ), operand(dst, count, WRITE), operand(positions, count, WRITE))
+    require_apart(dst, count, src, count)
+    require_apart(positions, count, src, count)
     shift, order, spare = dst.code & 3, core.scratch, core.scratch + 4 * count
     for lane in range(count):
         set_element(UINT32, order, lane, lane)
