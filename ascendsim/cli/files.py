@@ -2,13 +2,11 @@
 
 import contextlib
 import importlib.util
-import os
 import pickle
-import tempfile
 import warnings
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +15,7 @@ import safetensors
 import safetensors.numpy
 
 from ..arrays import as_array, is_tensor, to_torch
+from ..writing import replacing
 
 SUFFIXES = (".npy", ".npz", ".pt", ".pth", ".safetensors", ".bin")
 _ONE_TENSOR = (".npy", ".bin")
@@ -132,17 +131,6 @@ def check_tensor_destinations(paths: Sequence[Path], inputs: Iterable[Path]) -> 
             raise ValueError(f"cannot write {path}: its name must end in one of {', '.join(SUFFIXES)}")
         if _READERS[path.suffix] is _read_pt:
             _torch(path)
-
-
-@contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A path to write to, which takes the place of `path` only if the block completes."""
-    try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".ascendsim-") as folder:
-            yield (draft := Path(folder, path.name))
-            os.replace(draft, path)
-    except OSError as error:
-        raise ValueError(f"cannot write {path}: {error.strerror or error}") from None
 
 
 def _for_numpy(array: np.ndarray) -> np.ndarray:

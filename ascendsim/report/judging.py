@@ -96,7 +96,7 @@ def _writers(run: Run | None, output: int, positions: list[int]) -> list[tuple[i
 
 
 def _listed(offending: Positions, observed: Outputs, expected: Outputs, run: Run | None) -> dict[str, Any]:
-    """The `count` and `elements` of a verdict."""
+    """The fields of a verdict that say which elements offend."""
     elements: list[Element] = []
     for output, where in enumerate(offending):
         positions = list(map(int, islice(where, MAX_LISTED - len(elements))))
@@ -105,7 +105,8 @@ def _listed(offending: Positions, observed: Outputs, expected: Outputs, run: Run
                 it.flat[position].item() if position < it.size else None for it in (observed[output], expected[output])
             )
             elements.append(Element(output, position, *pair, *(writer or ())))
-    return {"count": total(offending), "elements": tuple(elements)}
+    everywhere = tuple(zip((it.shape for it in expected), offending, strict=True))
+    return {"count": total(offending), "elements": tuple(elements), "_offending": everywhere}
 
 
 def _judge_values(standard: _Standard, observed: Outputs) -> Verdict:

@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from ..display import Displayed
 from ..results import Run
 
 MAX_LISTED = 100
@@ -54,7 +57,7 @@ class Element(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Verdict:
+class Verdict(Displayed):
     """The answer of `judge`.
 
     right: whether the reference admits the output, whatever the kind; None if the input has no right answer.
@@ -70,6 +73,7 @@ class Verdict:
     count: int = 0
     elements: tuple[Element, ...] = ()
     run: Run | None = field(default=None, repr=False)
+    _offending: tuple[tuple[tuple[int, ...], np.ndarray], ...] = field(default=(), repr=False)  # shapes and positions
 
     @property
     def defects(self) -> tuple[str, ...]:
