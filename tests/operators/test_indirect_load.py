@@ -256,6 +256,11 @@ def test_the_first_index_out_of_range_is_named(template, stray):
     assert (Kind.OUT_OF_BOUNDS_READ in {finding.kind for finding in run.findings}) == overruns
 
 
+def test_an_overrun_counts_elements_of_the_window():
+    overrun = simulate(data(7, dtype=np.int16), [7], 0).findings[0]
+    assert (overrun.kind, overrun.tensor, overrun.offset) == (Kind.OUT_OF_BOUNDS_READ, "window", 7)
+
+
 def test_simt_steps_back_for_a_negative_index():
     x = data(2, 3)
     for dynamic in (False, True):

@@ -50,8 +50,7 @@ def test_gather_elements_checks_each_lane(position, size, kinds):
     def gather(core, result, values):
         positions = core.buffer(1, uint32)
         core.duplicate(positions, position, 1)
-        values.set_size(size)
-        core.gather_elements(result, values, positions, 1)
+        core.gather_elements(result, values.set_size(size), positions, 1)
 
     output, found = run_in_ub(gather, 1)
     assert found == kinds

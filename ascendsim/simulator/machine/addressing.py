@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 
@@ -36,12 +37,16 @@ SUM_WRAPS = problem(
 
 
 @instruction(counted=False)
-def set_size(tensor: Tensor, count: int) -> None:
-    """End a buffer `count` elements from here, so that an access to its padding is out of bounds too."""
+def set_size(tensor: Tensor, count: int) -> Tensor:
+    """End a buffer `count` elements from here, so that an access to its padding is out of bounds too.
+
+    Go on with the tensor that it returns: earlier ones remember the old size.
+    """
     require_local(tensor)
     region = tensor.region
     size = max(0, tensor.address - region.base + byte_length(tensor, count))
     region.size, region.declared_size = min(region.size, size), min(region.declared_size, size)
+    return moved(tensor, 0)
 
 
 @instruction
@@ -58,6 +63,15 @@ def data_copy_strided(core: State, dst: Tensor, src: Tensor, count: int, stride:
         target = wrapping_add(dst.address, wrapping_add(start, piece) << shift)
         source = wrapping_add(src.address, wrapping_multiply(piece, stride) << shift)
         transfer(core, dst.region, target, src.region, source, (count if stride == 1 else 1) << shift)
+
+
+@family(4, by_width)
+def _greatest(shift: int, source: int, count: int) -> int:
+    """Of unsigned elements."""
+    greatest = np.uint64(0)
+    for lane in range(count):
+        greatest = max(greatest, np.uint64(element(WIDTH, source, lane)))
+    return np.int64(greatest)  # type: ignore[return-value]
 
 
 @family(4, by_width)
@@ -93,9 +107,8 @@ def gather_elements(core: State, dst: Tensor, src: Tensor, positions: Tensor, co
     count = min(operand(positions, count, READ), operand(dst, count, WRITE))
     if count == 0:
         return
-    table, shift, last, origin = positions.address, dst.code & 3, 0, 0
-    for lane in range(count):
-        last = max(last, element(UINT32, table, lane))
+    table, shift, origin = positions.address, dst.code & 3, 0
+    last = _greatest(UINT32, table, count)
     if core.checking:
         require_defined(core, positions.region, table, table + 4 * count)
     apart = dst.address >= table + 4 * count or table >= dst.address + (count << shift)
@@ -107,6 +120,14 @@ def gather_elements(core: State, dst: Tensor, src: Tensor, positions: Tensor, co
         move_bytes(dst.address, core.scratch, count << shift)
     if core.checking:
         settle(dst, count, origin)
+
+
+@instruction(counted=False)
+def all_below(tensor: Tensor, count: int, limit: int) -> int:
+    """Whether `count` indices in the UB are all in [0, limit). It is an assertion: no pipe runs it."""
+    require_local(tensor)
+    count = min(count, tensor_size(tensor)) if tensor.address >= tensor.region.base else 0
+    return below(_greatest(tensor.code & 3, tensor.address, count), limit)
 
 
 @primitive(types.int64, types.int64, types.int64)

@@ -15,7 +15,7 @@ from ..checks.undefined import clear_taint, is_defined, settle, taint_from
 from ..jit.memory import below, byte_at, move_bytes, set_byte, set_word, wrapping_multiply
 from ..jit.routine import inlined, routine
 from ..state.dtypes import INT64, code_of, load_bits
-from ..state.handles import Tensor, Value, make_tensor, make_value
+from ..state.handles import Tensor, Value, make_value
 from ..state.records import READ, WRITE, State, V
 from .arithmetic import ADD, SECOND, SUBTRACT
 from .casts import CAST_FLOOR, CAST_NONE, CAST_TRUNC, CONVERT
@@ -24,6 +24,7 @@ from .issue import issue, operand
 from .lanes import ACCUMULATING, TENSORS, LaneFunction, loop_of, operation, run_lanes, run_loop, typed_operation
 from .masks import COMPARE, EQ, GE, GT, LE, LT, NE
 from .parameters import Params
+from .tensors import tensor_at
 
 _MARK = 0x0C0DE  # in every opcode, so that a stray integer is refused
 
@@ -92,7 +93,7 @@ def _loop(core: State, code: int) -> int:
 
 @inlined
 def _typed(tensor: Tensor, code: int) -> Tensor:
-    return make_tensor((tensor.core, tensor.region, tensor.address, code & 15, 0, 0))
+    return tensor_at(tensor.core, tensor.region, tensor.address, code & 15)
 
 
 @instruction

@@ -22,7 +22,7 @@ from .simt import Addressing, simt
 from .stage import stage
 from .tables import Share, encode, reduction, table
 from .thread_job import tile_boundary
-from .tile_jobs import Job
+from .tile_jobs import DENSE_VARIANTS, Job
 from .tiling import make_jobs
 
 
@@ -63,6 +63,13 @@ def _run(
     device.launch(kernel, ceil_div(*share), target, *arrays, *tiling, budget=sys.maxsize)
 
 
+def _run_simd(device: Device, job: Job, *arguments: Any) -> bool:
+    """Returns whether the kernel saw an index out of range. Only its dense variants look."""
+    strayed = np.zeros(1, bool)
+    _run(device, simd, job, *arguments, strayed)
+    return bool(strayed[0])
+
+
 def addressing(graph: Graph, bits: int) -> Addressing:
     return Addressing(address_policy(graph), bits, table(Divisor._fields, divisors(graph, bits)))
 
@@ -87,7 +94,7 @@ def _run_sk(
     )
     run_stage(before, source, tensors, 1)
     run_stage(indexing, indices, tensors, 1)
-    _run(device, simd, gather, y, {"x": source, "index": indices}, None, (gather.tiling.tile_elements, 1, 1), share)
+    _run_simd(device, gather, y, {"x": source, "index": indices}, None, (gather.tiling.tile_elements, 1, 1), share)
     others = {name: tensor for name, tensor in tensors.items() if name != "x"}
     run_stage(after, output, {"y": y, **others}, math.prod(graph.shape[at] for at in graph.reduced))
 
@@ -98,16 +105,19 @@ def launch(device: Device, plan: Plan, **arguments: Any) -> np.ndarray:
     jobs = make_jobs(graph, device.chip, plan.path, plan.tiling, plan.repaired)
     last, share = jobs[-1], Share(plan.tiling["tiles"], plan.tiling["tiles_per_core"])
     output, tensors = device.output("output", last.size, unsigned(last.dtype)), _inputs(device, graph, arrays)
-    _check_indices(device, graph, arrays)
     for name in plan.defects:
         device.flag_defect(name)
 
+    strayed = False
     if plan.path == "simd":
-        _run(device, simd, last, output, tensors, reduce, graph.fold_extents(graph.axis), share)
+        strayed = _run_simd(device, last, output, tensors, reduce, graph.fold_extents(graph.axis), share)
     elif plan.path == "simt":
         extents, policy = graph.fold_extents(tile_boundary(graph)), addressing(graph, plan.tiling["address_bits"])
         _run(device, simt, last, output, tensors, reduce, extents, share, policy)
     else:
         _run_sk(device, graph, jobs, output, tensors, reduce, share)
+    # A second pass over the indices would add a tenth to the dense variants' time, so they watch their own.
+    if strayed or plan.tiling.get("simd_variant") not in DENSE_VARIANTS:
+        _check_indices(device, graph, arrays)
     kept = [extent for at, extent in enumerate(graph.shape) if at not in (arguments["reduce_axes"] or ())]
     return device.read(output).view(last.dtype).reshape(kept)

@@ -11,8 +11,9 @@ from .layouts import merged
 
 # Where an operand lives. A register holds one stretch of lanes, or one thread's value.
 WINDOW, INPUTS, WORK, OUTPUT, REGISTERS = range(5)
-# Kinds of step: an opcode; a constant; each lane's position in the tile; a read from the window.
-COMPUTE, FILL, POSITION, GATHER = range(4)
+# Kinds of step: an opcode; a constant; each lane's position in the tile; a read from the window; and a look for
+# indices out of range, which is the simulator's and writes nothing.
+COMPUTE, FILL, POSITION, GATHER, WATCH = range(5)
 
 REGISTER_LANE_BYTES = 8
 
@@ -64,6 +65,11 @@ class Section(NamedTuple):
 
 def unsigned(dtype: np.dtype) -> np.dtype:
     return np.dtype(f"u{dtype.itemsize}")
+
+
+def width_of(dtype: np.dtype) -> int:
+    """log2 of its bytes."""
+    return dtype.itemsize.bit_length() - 1
 
 
 def _same_bits(first: np.dtype, second: np.dtype) -> bool:
@@ -124,6 +130,9 @@ class Program:
         spent = self._temporaries & {step.first.slot, step.second.slot}
         self._temporaries -= spent
         self._free += sorted(spent)
+
+    def watch(self, indices: Operand, limit: int) -> None:
+        self.steps.append(Step(WATCH, "", indices, indices, indices, limit))
 
     def keep(self, operand: Operand) -> Operand:
         """Let any number of steps read a register."""

@@ -1,5 +1,7 @@
 """The SIMD template: each tile's window of x is copied into the UB, and gathered there. SK's gather stage is it too."""
 
+import numpy as np
+
 from ...language import ASCEND_950, MTE2, MTE3, Core, S, Tensor, V, helper, int32, int64, kernel, uint8, uint32
 from ..waits import wait
 from .program import INPUTS, OUTPUT, REGISTERS, WINDOW, WORK
@@ -13,7 +15,7 @@ _LOW_WORD = 2**32 - 1
 @helper
 def _gather(core: Core, buffers: Tensors, tables: Tables, tiling: GatherTiling) -> None:
     """The variants that gather a whole tile at once."""
-    dtype = WIDTHS[min(tiling.itemsize >> 1, 3)]
+    dtype = WIDTHS[tiling.width]
     window = buffers[WINDOW].reinterpret_cast(dtype)
     gathered = operand_at(buffers, tables.places[tiling.gathered], 0).reinterpret_cast(dtype)
     offsets = operand_at(buffers, tables.places[tiling.offsets], 0).reinterpret_cast(uint32)
@@ -30,9 +32,7 @@ def _gather(core: Core, buffers: Tensors, tables: Tables, tiling: GatherTiling) 
         for position in range(tiling.tile_elements):
             chosen = indices.get_value(offset_of(dimensions, tiling.index_walk[0], tiling.index_walk[1], position))
             inner = int(offset_of(dimensions, tiling.window_walk[0], tiling.window_walk[1], position))
-            offsets.set_value(
-                position, ((chosen & _LOW_WORD) * tiling.axis_stride + inner) * tiling.itemsize & _LOW_WORD
-            )
+            offsets.set_value(position, ((chosen & _LOW_WORD) * tiling.axis_stride + inner) << tiling.width & _LOW_WORD)
         wait(core, S, V)
     core.gather(gathered, window, offsets, 0, tiling.tile_elements)
 
@@ -55,9 +55,10 @@ def simd(
     tiling: GatherTiling,
     reduction: Reduction,
     share: Share,
+    strayed: np.ndarray,
 ) -> None:
     arrays, results = (x, index, o1, o2, o3, o4, o5, o6, o7, o8), reduction.outer * reduction.inner
-    windows = core.queue(MTE2, V, 1, tables.buffer_bytes[WINDOW], uint8, name="window")
+    windows = core.queue(MTE2, V, 1, tables.buffer_bytes[WINDOW] >> tiling.width, WIDTHS[tiling.width], name="window")
     inputs = core.queue(MTE2, V, 1, tables.buffer_bytes[INPUTS], uint8, name="inputs")
     outputs = core.queue(V, MTE3, 1, tables.buffer_bytes[OUTPUT], uint8, name="outputs")
     work = core.buffer(tables.buffer_bytes[WORK], uint8, "work")
@@ -65,20 +66,20 @@ def simd(
 
     first, end = own_tiles(core, share)
     for tile in range(first, end):
-        buffers = windows.alloc(), inputs.alloc(), work, outputs.alloc(), registers
-        buffers[WINDOW].set_size(tiling.window_elements * tiling.itemsize)
+        window = windows.alloc().set_size(tiling.window_elements)
+        buffers = window.reinterpret_cast(uint8), inputs.alloc(), work, outputs.alloc(), registers
         copy_in(core, buffers, arrays, tables, tile, 1)
-        windows.enque(buffers[WINDOW])
+        windows.enque(window)
         inputs.enque(buffers[INPUTS])
-        buffers = windows.deque(), inputs.deque(), work, buffers[OUTPUT], registers
+        buffers = windows.deque().reinterpret_cast(uint8), inputs.deque(), work, buffers[OUTPUT], registers
 
         sections = tiling.setup, tiling.before, tiling.indexing, tiling.after
         for phase in range(0 if tile == first else 1, 4):
             if phase == 3 and tiling.variant != REGISTER:
                 _gather(core, buffers, tables, tiling)
             start, stop, lanes = sections[phase]
-            if lanes:
-                run_steps(core, buffers, tables, start, stop, lanes)
+            if lanes and not run_steps(core, buffers, tables, start, stop, lanes):
+                strayed[0] = True
         windows.free(buffers[WINDOW])
         inputs.free(buffers[INPUTS])
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...language import Core, Queue, Tensor, helper, int32, uint8, uint16, uint32, uint64
-from .program import COMPUTE, FILL, POSITION, WINDOW, Place
+from .program import COMPUTE, FILL, GATHER, POSITION, WINDOW, Place
 from .tables import Share, Tables
 
 WIDTHS = (uint8, uint16, uint32, uint64)  # by log2 of their bytes
@@ -51,7 +51,9 @@ def copy_in(core: Core, buffers: Tensors, arrays: Tensors, tables: Tables, first
 
 
 @helper
-def run_steps(core: Core, buffers: Tensors, tables: Tables, start: int, stop: int, lanes: int) -> None:
+def run_steps(core: Core, buffers: Tensors, tables: Tables, start: int, stop: int, lanes: int) -> bool:
+    """Returns whether every index that a step watched was in range."""
+    in_range = True
     for lane in range(0, lanes, tables.lanes):
         count = min(tables.lanes, lanes - lane)
         for at in range(start, stop):
@@ -64,9 +66,12 @@ def run_steps(core: Core, buffers: Tensors, tables: Tables, start: int, stop: in
                 core.duplicate(target, step.code, count)
             elif step.kind == POSITION:
                 core.arith_progression(target.reinterpret_cast(int32), lane, 1, count)
-            else:
+            elif step.kind == GATHER:
                 window = buffers[WINDOW].reinterpret_cast(target.dtype)
                 core.gather_elements(target, window, first.reinterpret_cast(uint32), count)
+            elif not target.all_below(count, step.code):
+                in_range = False
+    return in_range
 
 
 @helper

@@ -7,14 +7,14 @@ import numpy as np
 
 from ....signatures.expressions import widened
 from ...opcodes import opcode
-from .program import COMPUTE, Load, Place, Program
+from .program import COMPUTE, Load, Place, Program, width_of
 
 _FOLDS = {"sum": "add", "max": "maximum", "min": "minimum"}
 _STEP_FIELDS = ("kind", "code", "target", "first", "second", "width")
 
 
 class Tables(NamedTuple):
-    """A step's `code` is its opcode or its constant, and its `width` is log2 of its target's bytes."""
+    """A step's `code` is its opcode, constant or limit, and its `width` is log2 of its target's bytes."""
 
     steps: np.ndarray
     places: np.ndarray
@@ -55,7 +55,7 @@ def encode(program: Program, arrays: Sequence[str]) -> Tables:
             target.slot,
             first.slot,
             second.slot,
-            target.dtype.itemsize.bit_length() - 1,
+            width_of(target.dtype),
         )
         for kind, operation, target, first, second, bits in program.steps
     )

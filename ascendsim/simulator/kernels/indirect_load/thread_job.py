@@ -6,7 +6,7 @@ import numpy as np
 
 from ....signatures.expressions import widened
 from .graph import Graph, peel
-from .program import OUTPUT, REGISTERS, WORK, Program, Section
+from .program import OUTPUT, REGISTERS, WORK, Program, Section, width_of
 from .tile_jobs import Job
 
 # The offset at which a thread reads an array. Only the repaired kernel has the last.
@@ -61,6 +61,5 @@ def simt_job(graph: Graph, bits: int, repaired: bool) -> Job:
         program.reserve(WORK, outer * length * inner, dtype)
         program.reserve(OUTPUT, outer * inner, post.dtype)
     stride = graph.before.layouts["x"].strides[graph.axis]
-    width = dtype.itemsize.bit_length() - 1
-    tiling = ThreadTiling(stride, width, indexing, program.section(1), index.slot, gathered.slot, result.slot)
+    tiling = ThreadTiling(stride, width_of(dtype), indexing, program.section(1), index.slot, gathered.slot, result.slot)
     return Job(program, tiling, post.dtype, graph.elements_from(0) // length)

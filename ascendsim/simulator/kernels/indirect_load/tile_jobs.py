@@ -10,9 +10,10 @@ from ....signatures.expressions import Expression, widened
 from ..integers import round_up
 from .graph import Graph, Side, peel
 from .layouts import Layout, dense
-from .program import COMPUTE, GATHER, INPUTS, OUTPUT, POSITION, WINDOW, WORK, Operand, Program, Range, Section
+from .program import COMPUTE, GATHER, INPUTS, OUTPUT, POSITION, WINDOW, WORK, Operand, Program, Range, Section, width_of
 
 VARIANTS = ("register", "gather_api", "embedding", "scalar")
+DENSE_VARIANTS = VARIANTS[:2]
 REGISTER, GATHER_API, EMBEDDING, SCALAR = range(4)
 
 REGISTER_LANES = 64
@@ -38,7 +39,7 @@ class GatherTiling(NamedTuple):
     variant: int
     tile_elements: int
     window_elements: int
-    itemsize: int  # of the window
+    width: int  # log2 of the bytes of an element in the window
     index_itemsize: int
     axis_stride: int  # in the window
     # Sections: before the first tile, then of each tile before, for and after the gather.
@@ -124,6 +125,7 @@ def _inner_offsets(program: Program, graph: Graph, mode: str) -> Operand:
 
 
 def _dense_offsets(program: Program, graph: Graph, indices: Operand, reused: Operand | None) -> Operand:
+    program.watch(indices, graph.before.result.shape[graph.axis])
     offsets, mode = program.cast(indices, _UINT32), simd_mode(graph)
     if mode == "direct":
         return offsets
@@ -166,7 +168,7 @@ def simd_job(graph: Graph, variant_name: str, lanes: int) -> Job:
     if graph.reduced:
         values = program.reserve(WORK, tile, widened(post.dtype))
 
-    reuses = variant <= GATHER_API and simd_mode(graph) == "pow2_reuse"
+    reuses = variant_name in DENSE_VARIANTS and simd_mode(graph) == "pow2_reuse"
     reused = program.keep(_inner_offsets(program, graph, "pow2")) if reuses else None
     setup = program.section(lanes)
     window = _fill_window(program, graph)
@@ -200,7 +202,7 @@ def simd_job(graph: Graph, variant_name: str, lanes: int) -> Job:
         variant,
         tile,
         held.span,
-        window.dtype.itemsize,
+        width_of(window.dtype),
         indices.dtype.itemsize,
         held.strides[0],
         setup,
@@ -255,7 +257,7 @@ def _sk_gather(graph: Graph, dtype: np.dtype, index_dtype: np.dtype) -> Job:
         SCALAR,
         tile,
         run,
-        dtype.itemsize,
+        width_of(dtype),
         index_dtype.itemsize,
         x.strides[axis],
         nothing,

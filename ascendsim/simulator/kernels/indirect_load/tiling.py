@@ -1,5 +1,6 @@
 """The choice of a template, and the split among cores. The vendor leaves both to a cost model; these rules are ours."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,7 +11,7 @@ from .addresses import POLICIES, STRIDED, address_bits, address_policy, magic_ov
 from .eligibility import obstacles
 from .graph import Graph, build_graph
 from .thread_job import misread_operands, simt_job, tile_boundary
-from .tile_jobs import Job, simd_jobs, simd_mode, simd_variant, sk_jobs
+from .tile_jobs import DENSE_VARIANTS, Job, simd_jobs, simd_mode, simd_variant, sk_jobs
 
 PATHS = ("simd", "simt", "sk")
 _LONGEST_COPY = 2**21 - 32  # bytes; a tile is one copy, so no more of a larger UB is used
@@ -53,7 +54,7 @@ def _tiling(graph: Graph, chip: Chip, path: str, template: str | None, repaired:
         tiling |= _simt_fields(graph, repaired)
     elif path == "simd":
         tiling["simd_variant"] = simd_variant(graph, template)
-        if tiling["simd_variant"] in ("register", "gather_api"):
+        if tiling["simd_variant"] in DENSE_VARIANTS:
             tiling["simd_mode"] = simd_mode(graph)
     tiling["ub_bytes_needed"] = max(job.ub_bytes for job in make_jobs(graph, chip, path, tiling, repaired))
     return tiling
@@ -62,35 +63,38 @@ def _tiling(graph: Graph, chip: Chip, path: str, template: str | None, repaired:
 def choose_tiling(chip: Chip, repaired: bool, **arguments: Any) -> Plan:
     graph, template = build_graph(**arguments), arguments["template"]
     forced = template and template.removesuffix("_gather")
-    verdicts, runnable, simt_defects = {}, {}, _simt_defects(graph)
-    for path in PATHS:
-        if faults := obstacles(graph, path):
-            verdicts[path] = f"not eligible: {'; '.join(faults)}"
-            continue
+    verdicts = {path: f"not eligible: {'; '.join(faults)}" for path in PATHS if (faults := obstacles(graph, path))}
+
+    @functools.cache
+    def tiling_if_it_runs(path: str) -> dict[str, Any] | None:
+        if path in verdicts:
+            return None
         tiling, capacity = _tiling(graph, chip, path, template, repaired), _capacity(chip, path)
-        if tiling["ub_bytes_needed"] > capacity:
-            verdicts[path] = f"does not fit: it needs {tiling['ub_bytes_needed']} bytes of UB, and has {capacity}"
-        else:
-            runnable[path] = tiling
-    if forced and forced not in runnable:
-        others = f"{' or '.join(runnable)} would run" if runnable else "no other would run either"
-        raise ValueError(f"template {template!r} is refused, and {others}. {forced}: {verdicts[forced]}")
-    if not runnable:
+        if tiling["ub_bytes_needed"] <= capacity:
+            return tiling
+        verdicts[path] = f"does not fit: it needs {tiling['ub_bytes_needed']} bytes of UB, and has {capacity}"
+        return None
+
+    chosen = next(filter(tiling_if_it_runs, (forced,) if forced else PATHS), None)
+    if chosen is None and forced:
+        others = " or ".join(filter(tiling_if_it_runs, PATHS)) or "no other"
+        raise ValueError(f"template {template!r} is refused, and {others} would run. {forced}: {verdicts[forced]}")
+    if chosen is None:
         raise ValueError(f"no template can run this. {'. '.join(f'{path}: {verdicts[path]}' for path in PATHS)}")
 
     # The choice is the same when repaired, so that both runs are of one kernel.
-    if not forced and simt_defects and list(runnable) == ["simt", "sk"]:
-        verdicts["simt"] = f"passed over: as shipped it would show {' and '.join(simt_defects)}"
-        del runnable["simt"]
-    chosen = forced or next(iter(runnable))
-    for path in runnable:
-        verdicts[path] = f"eligible and fits, but {chosen} {'was forced' if forced else 'comes first'}"
+    defects = _simt_defects(graph) if chosen == "simt" else ()
+    if defects and not forced and tiling_if_it_runs("sk"):
+        verdicts["simt"] = f"passed over: as shipped it would show {' and '.join(defects)}"
+        chosen, defects = "sk", ()
+    tiling = tiling_if_it_runs(chosen)
+    assert tiling
     verdicts[chosen] = f"chosen: {f'template={template!r} forces it' if forced else 'the first that can run'}"
-    tiling = runnable[chosen]
+    passed = f"eligible, but {chosen} {'was forced' if forced else 'comes first'}"
     return Plan(
         path=chosen,
         cores_used=ceil_div(tiling["tiles"], tiling["tiles_per_core"]),
         tiling=tiling,
-        defects=simt_defects if chosen == "simt" and not repaired else (),
-        reasons=tuple(f"{path}: {verdicts[path]}" for path in PATHS),
+        defects=() if repaired else defects,
+        reasons=tuple(f"{path}: {verdicts.get(path, passed)}" for path in PATHS),
     )
