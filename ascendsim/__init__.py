@@ -1,6 +1,6 @@
 """A bit-for-bit CPU simulator and sanitizer for Huawei Ascend NPU vector kernels."""
 
-from . import reference, simulator
+from . import npu, reference, simulator
 from .arrays import placeholder
 from .chips import Chip
 from .defects import Defect
@@ -26,6 +26,7 @@ __all__ = [
     "VerdictKind",
     "check_determinism",
     "judge",
+    "npu",
     "placeholder",
     "plan",
     "reference",

@@ -12,6 +12,8 @@ from . import reference
 from .arrays import as_array, is_tensor
 from .chips import Chip
 from .defects import Defect
+from .npu.calls import CALLS
+from .npu.calls.call import DeviceCall
 from .results import Plan, Run
 from .simulator.execution import Simulation, execute, make_plan
 from .simulator.kernels import indirect_load, masked_select, scatter_add_with_sorted, scatter_update, unique
@@ -23,10 +25,11 @@ class Operator(Simulation):
 
     reference: Callable[..., Any]
     admits: Callable[..., Any] | None = None
+    device: DeviceCall | None = None
 
 
 def _built_in(simulation: Simulation) -> Operator:
-    return Operator(**vars(simulation), reference=getattr(reference, simulation.name))
+    return Operator(**vars(simulation), reference=getattr(reference, simulation.name), device=CALLS.get(simulation.name))
 
 
 OPERATORS = {

@@ -1,19 +1,10 @@
 """What the two scatter operators' rules have in common."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 
-from ...signatures.scatter import is_scalar
-
 _BATCH_ELEMENTS = 1 << 20
-
-
-def update_rows(var: np.ndarray, updates: np.ndarray, count: int) -> np.ndarray:
-    """`updates` as a matrix with a row for each of `count` indices."""
-    shape = count, math.prod(var.shape[1:])
-    return np.broadcast_to(updates.reshape(()), shape) if is_scalar(updates) else updates.reshape(shape)
 
 
 def contributions(

@@ -6,11 +6,12 @@ import numpy as np
 
 from ... import reference
 from ...results import Plan, Run
+from ...signatures.rows import update_rows
 from ...signatures.scatter import is_scalar
 from ...simulator.kernels.integers import ceil_div
 from ..comparison import at, both_nan, is_float
 from ..verdicts import Method
-from .rows import contributions, update_rows
+from .rows import contributions
 from .rule import Question, Rule, Ruling, reject_all
 from .sums import MAX_ENUMERATED, bounded_sums, enumerated_sums
 

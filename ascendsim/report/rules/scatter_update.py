@@ -4,9 +4,10 @@ import numpy as np
 
 from ...findings import Kind
 from ...results import Run
+from ...signatures.rows import update_rows
 from ..comparison import at, same_bits
 from ..verdicts import Method
-from .rows import contributions, update_rows
+from .rows import contributions
 from .rule import Question, Rule, Ruling, accept_all, reject_all
 
 
