@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,16 @@ from ..writing import replacing
 
 SUFFIXES = (".npy", ".npz", ".pt", ".pth", ".safetensors", ".bin")
 _ONE_TENSOR = (".npy", ".bin")
-_DAMAGE = (ValueError, EOFError, RuntimeError, SyntaxError, zipfile.BadZipFile, zlib.error, safetensors.SafetensorError)
+_DAMAGE = (
+    ValueError,
+    EOFError,
+    RuntimeError,
+    SyntaxError,
+    TokenError,
+    zipfile.BadZipFile,
+    zlib.error,
+    safetensors.SafetensorError,
+)
 _SAFETENSORS_DTYPES = {
     "BOOL": "bool",
     "BF16": "bfloat16",

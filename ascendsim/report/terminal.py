@@ -74,7 +74,7 @@ def render_plan(plan: Plan, *, tiling: bool = True) -> RenderableType:
     rows = [
         ("chip", plan.chip and _describe_chip(plan.chip)),
         ("path", plan.path),
-        *(("because", reason) for reason in plan.reasons),
+        *(("" if at else "choices", reason) for at, reason in enumerate(plan.reasons)),
         ("cores used", plan.cores_used),
         ("tiling key", plan.tiling_key),
         ("tiling", packed if tiling and packed else None),

@@ -53,6 +53,25 @@ def test_determinism(cli, deterministic):
     save_long_sums()
     outcome = cli(f"run scatter_add_with_sorted sums.npz deterministic={deterministic} --determinism --json")
     assert outcome.json["determinism"]["depends_on_order"] is not deterministic
+    assert outcome.status == (0 if deterministic else 1)
+
+
+def test_a_sum_in_another_order_is_right_but_not_called_equal(cli):
+    save_long_sums()
+    outcome = cli("run scatter_add_with_sorted sums.npz")
+    assert (outcome.status, "The bits differ, but the reference admits them" in outcome.out) == (0, True)
+
+
+def test_any_duplicate_may_win_but_the_race_is_a_finding(cli):
+    outcome = cli("run scatter_update [0,0]:float32 [1,1] [5,6]:float32 --chip 2,196608 --schedule 1 --json")
+    assert (outcome.status, outcome.json["reference"]["right"]) == (1, True)
+    assert [it["kind"] for it in outcome.json["findings"]] == ["race"]
+
+
+def test_an_input_with_no_right_answer_is_still_run(cli):
+    outcome = cli("run indirect_load [1,2]:float32 [2] 0 --json")
+    assert (outcome.status, outcome.json["reference"]["right"]) == (1, None)
+    assert "out_of_bounds_read" in [it["kind"] for it in outcome.json["findings"]]
 
 
 def test_plan_takes_shapes_that_would_not_fit_in_memory(cli):
@@ -122,3 +141,13 @@ def test_plan_imports_neither_torch_nor_numba():
     done = subprocess.run(command, capture_output=True, text=True, cwd=os.path.dirname(ascendsim.__path__[0]))
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert (done.returncode, imported & {"numpy", "numba", "torch"}) == (0, {"numpy"})
+
+
+def test_indirect_load_takes_expressions_lists_operands_and_views(cli):
+    np.savez("bag.npz", x=np.arange(12, dtype=np.float32).reshape(4, 3), **{"operands.w": np.float32([[1], [10]])})
+    line = "run indirect_load bag.npz index=[3,1]:2x1:broadcast=2x3 axis=0 reduce=sum reduce_axes=[1] -o y.npy --json"
+    outcome = cli(line, "post_expr=(y + 0.5) * w")
+    assert (outcome.status, outcome.json["plan"]["tiling"]["index_layout"]) == (0, "zero_stride")
+    assert np.load("y.npy").tolist() == [31.5, 135]
+    plan = cli("plan indirect_load float32:4x3 int64:2x3 axis=-1 template=simt --json").json["plan"]
+    assert (plan["path"], plan["tiling"]["input_layout"]) == ("simt", "dense")

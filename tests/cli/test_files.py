@@ -82,6 +82,12 @@ def test_a_bad_tensor_gets_its_cause(cli, value, cause):
     assert cause in cli(f"run unique x={value}").refusal
 
 
+def test_a_damaged_header_gets_one_line(cli):
+    np.save("x.npy", X)
+    Path("x.npy").write_bytes(Path("x.npy").read_bytes().replace(b"}", b"("))
+    assert "cannot read x.npy" in cli("run unique x.npy").refusal
+
+
 class MakesAFolder:
     def __reduce__(self):
         return os.mkdir, ("ran",)

@@ -51,6 +51,8 @@ def test_it_runs_from_a_file_or_a_module(cli, source):
 def test_a_wrong_result_with_no_finding_exits_with_1(cli):
     outcome = cli("run own_ops.py:mine [1,2,3]:int32 shift=1 --json")
     assert (outcome.status, outcome.json["findings"]) == (1, [])
+    assert (outcome.json["reference"]["right"], outcome.json["reference"]["count"]) == (False, 3)
+    assert "element 0: 3, expected 1" in cli("run own_ops.py:mine [1,2,3]:int32 shift=1").out
 
 
 def test_words_and_mappings_reach_it(cli):

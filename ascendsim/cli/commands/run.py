@@ -3,27 +3,44 @@ from typing import Annotated, Any
 
 import numpy as np
 import typer
+from rich.console import RenderableType
 
-from ...arrays import as_array, as_bits
+from ...arrays import as_array
 from ...determinism import check_determinism
 from ...operators import Operator, simulate
+from ...report.judging import judge
 from ...report.terminal import describe_array, fields, plain, render_determinism, render_run, section, spaced
+from ...report.verdicts import Method
 from ..arguments import input_files, parse_arguments
 from ..console import compiling_notice, finish
 from ..files import check_tensor_destinations, write_outputs
 from ..loading import load_operator
 from ..options import AsJson, ChipOption, OperatorArguments, OperatorName, Repaired, Schedule, Unchecked, parse_chip
 
+_MOST_ELEMENTS_SHOWN = 5
 
-def _compare(operator: Operator, outputs: list[np.ndarray], arguments: dict[str, Any]) -> tuple[bool, str]:
+
+def _against_reference(
+    operator: Operator, outputs: tuple[np.ndarray, ...], arguments: dict[str, Any]
+) -> dict[str, Any]:
+    """Whether the outputs are right. Any duplicate may win, and a float sum may be taken in any order."""
     try:
-        expected = operator.reference(**operator.bind(**arguments))
-    except ValueError as error:
-        return False, f"The reference refuses this input: {error}"
-    for ours, theirs in zip(outputs, expected if isinstance(expected, tuple) else (expected,), strict=True):
-        if ours.shape != theirs.shape or (as_bits(ours) != as_bits(theirs)).any():
-            return False, "The bits are not the reference's, which another order of sums or duplicates may explain."
-    return True, "The bits are the reference's."
+        verdict = judge(operator, outputs, **arguments, same_kernel=False)
+    except (ValueError, IndexError) as error:
+        message = f"There is no right answer to compare with: {error}"
+        return {"right": None, "message": message, "method": None, "count": 0, "elements": ()}
+    message = verdict.message
+    if verdict.right:
+        decided = f"The bits differ, but the reference admits them (by {verdict.method.replace('_', ' ')})."
+        message = "Every element equals the reference's." if verdict.method == Method.BITS else decided
+    return {**{key: getattr(verdict, key) for key in ("right", "method", "count", "elements")}, "message": message}
+
+
+def _render_comparison(comparison: dict[str, Any]) -> RenderableType:
+    elements = comparison["elements"][:_MOST_ELEMENTS_SHOWN]
+    more = [f"and {comparison['count'] - len(elements):,} more"] if comparison["count"] > len(elements) else []
+    headline = plain(comparison["message"], "green" if comparison["right"] else "red")
+    return section("Against the reference", headline, *map(plain, [*elements, *more]))
 
 
 def command(
@@ -60,9 +77,9 @@ def command(
     settings: dict[str, Any] = {"chip": parse_chip(chip), "repaired": repaired}
     with compiling_notice():
         run = simulate(found, **given, **settings, check=not unchecked, schedule=schedule)
-        outputs = [as_array("output", array) for array in run.outputs]
+        outputs = tuple(as_array("output", array) for array in run.outputs)
         files = write_outputs(output, outputs) if output else [None] * len(outputs)
-        right, comparison = _compare(found, outputs, given)
+        comparison = _against_reference(found, outputs, given)
         order = check_determinism(found, **given, **settings) if determinism else None
 
     saved = [{"dtype": it.dtype, "shape": it.shape, "file": file} for it, file in zip(outputs, files, strict=True)]
@@ -73,9 +90,9 @@ def command(
     shown = spaced(
         render_run(run, tiling=tiling),
         section("Outputs", fields(described)),
-        section("Against the reference", plain(comparison, "green" if right else "red")),
+        _render_comparison(comparison),
         *([render_determinism(order)] if order else []),
     )
     document = {**vars(run), "outputs": saved, "reference": comparison, "determinism": order}
-    failed = bool(run.findings) or not right or bool(order and order.depends_on_order)
+    failed = bool(run.findings) or not comparison["right"] or bool(order and order.depends_on_order)
     finish(document, shown, as_json=as_json, failed=failed)
