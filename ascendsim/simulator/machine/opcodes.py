@@ -17,7 +17,7 @@ from ..jit.routine import inlined, routine
 from ..state.dtypes import INT64, code_of, load_bits
 from ..state.handles import Tensor, Value, make_value
 from ..state.records import READ, WRITE, State, V
-from .arithmetic import ADD, SECOND, SUBTRACT
+from .arithmetic import ABSOLUTE, ADD, SECOND, SUBTRACT
 from .casts import CAST_FLOOR, CAST_NONE, CAST_TRUNC, CONVERT
 from .instruction import instruction
 from .issue import issue, operand
@@ -53,7 +53,7 @@ def _by_kind(of_integers: LaneFunction, of_floats: LaneFunction) -> int:
 _SELECT = operation(lambda a, b, old: a if b else old)
 _OPERATIONS: dict[str, Any] = {
     "negate": operation(lambda a, b, old: -a),
-    "abs": operation(lambda a, b, old: abs(a)),
+    "abs": ABSOLUTE,
     "add": ADD,
     "subtract": SUBTRACT,
     "multiply": _by_kind(lambda a, b, old: wrapping_multiply(a, b), lambda a, b, old: a * b),
