@@ -30,9 +30,7 @@ def sum_of_skipped_tiles(core: Core, chunk: Tensor, tile_sum: Tensor, tile: int,
     """The sums of the tiles between this program's last one and `tile`. There is no separate scan."""
     total, end = 0, min(tile, grid.global_ctas_num)
     for start in range(max(tile - grid.ctas_num, 0), end, chunk.size):
-        core.tl_load(
-            chunk, tile_sum[start:], end - start
-        )  # ascendsim: ignore[race] only tiles that store nothing see it
+        core.tl_load(chunk, tile_sum[start:], end - start)  # ascendsim: ignore[race] tile_sum_overwrite
         total += core.tl_sum(chunk)
     return total
 

@@ -53,8 +53,6 @@ def global_cumsum(
         core.tl_cumsum(places, changes)
         core.adds(places, places, total, grid.tile_size)
         if tile == grid.global_ctas_num - 1:
-            core.tl_store(
-                tile_sum[tile:], places[valid - 1 :], 1
-            )  # ascendsim: ignore[race] only tiles that store nothing see it
+            core.tl_store(tile_sum[tile:], places[valid - 1 :], 1)  # ascendsim: ignore[race] tile_sum_overwrite
         lanes = values, places, changes, spare
         store_by_place(core, (data_out, inverse, run_starts), lanes, order, start, valid, wanted)

@@ -48,6 +48,6 @@ def global_quick_unique(core: Core, compacted: Tensor, tile_sum: Tensor, gathere
         total += sum_of_skipped_tiles(core, chunk, tile_sum, tile, grid)
         heads = tile_sum.get_value(tile) if tile < grid.global_ctas_num else 0
         if tile == grid.global_ctas_num - 1:
-            tile_sum.set_value(tile, total + heads)  # ascendsim: ignore[race] only tiles that store nothing see it
+            tile_sum.set_value(tile, total + heads)  # ascendsim: ignore[race] tile_sum_overwrite
         core.tl_load(entries, compacted[start:], valid_lanes(grid.num_tasks, start, grid.tile_size))
         core.tl_store(gathered[total:], entries, heads)

@@ -1,0 +1,37 @@
+"""Write defects.md from the catalogues in the source: python docs/make_defects.py"""
+
+from pathlib import Path
+
+from ascendsim import Defect
+from ascendsim.operators import OPERATORS
+
+PAGE = Path(__file__).with_name("defects.md")
+INTRODUCTION = """\
+# Vendor defects
+
+<!-- Made by docs/make_defects.py from each operator's defects.py. -->
+
+The simulator keeps these faults of the vendor's kernels and tiling, and never silently. A run that hits one has a
+finding whose `defect` is its name, and `plan.defects` lists those that the shapes alone trigger. Where the shapes
+trigger one but the values hide it, it is a note. `repaired=True` runs the same kernels with every repair below.
+
+Each was read in the vendor's source, at the revisions in [operators.md](operators.md). None was seen on an NPU.
+`ascendsim defects` and `ascendsim.vendor_defects(operator)` give the same list.
+"""
+
+
+def entry(defect: Defect) -> str:
+    remark = " (harmless)" if defect.repair is None else "" if defect.valid_input else " (invalid input only)"
+    facts = {"Trigger": defect.trigger, "Effect": defect.effect, "Repair": defect.repair, "Upstream": defect.upstream}
+    return f"\n### `{defect.name}`{remark}\n\n" + "".join(
+        f"- **{name}.** {text}\n" for name, text in facts.items() if text
+    )
+
+
+def page() -> str:
+    sections = (f"\n## {name}\n" + "".join(map(entry, operator.defects)) for name, operator in OPERATORS.items())
+    return INTRODUCTION + "".join(sections)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
