@@ -1,49 +1,38 @@
 """Time the simulator beside torch's CPU operators, one thread each: run.py [part of a workload's name ...]"""
 
-import os
 import sys
-import time
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import torch
-from workloads import WORKLOADS
+from timing import best_times, print_header, print_row, restart_on_a_warm_heap
+from workloads import PATHS, Workload, headline
 
 import ascendsim
 
-ROUNDS = 9
-# Keep freed memory in the process. Otherwise page faults decide the times, and torch's vary fivefold.
-WARM_HEAP = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**34)}
+
+def ratio(value: float, target: float | None) -> str:
+    return f"{value:.2f}×" + ("" if target is None else f" ({'**over** ' * (value > target)}{target})")
 
 
-def best_times(calls: list[Callable[[], object]]) -> list[float]:
-    """Each call's least time, with the calls taking turns so that they meet the same noise."""
-    times = np.empty((ROUNDS, len(calls)))
-    for turn, position in np.ndindex(times.shape):
-        start = time.perf_counter()
-        calls[position]()
-        times[turn, position] = time.perf_counter() - start
-    return times.min(axis=0).tolist()
-
-
-def main(filters: list[str]) -> None:
-    torch.set_num_threads(1)
-    print("| work | torch | unchecked | target | checked | target |\n| --- | --- | --- | --- | --- | --- |")
-    for workload in WORKLOADS:
-        if filters and not any(part in workload.name for part in filters):
-            continue
-        arguments, peer = workload.make(np.random.default_rng(0))
-        simulate = partial(ascendsim.simulate, workload.operator, **arguments)
-        base, *ours = best_times([peer, partial(simulate, check=False), simulate])
-        cells = [
-            f"{seconds / base:.2f}× | {target}×{' missed' * (seconds / base > target)}"
-            for seconds, target in zip(ours, (workload.unchecked_target, workload.checked_target), strict=True)
-        ]
-        print(f"| {workload.name} | {base * 1000:.1f} ms | {' | '.join(cells)} |", flush=True)
+def measure(workload: Workload) -> None:
+    job = workload.make(np.random.default_rng(0))
+    simulate = partial(ascendsim.simulate, job.operator, **job.arguments)
+    peer, unchecked, checked = best_times(job.peer, partial(simulate, check=False), simulate)
+    print_row(
+        workload.name,
+        f"`{ascendsim.plan(job.operator, **job.arguments).path}`",
+        f"{peer * 1000:.1f} ms",
+        ratio(unchecked / peer, workload.unchecked_target),
+        ratio(checked / peer, workload.checked_target),
+    )
 
 
 if __name__ == "__main__":
-    if not WARM_HEAP.items() <= os.environ.items():
-        os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | WARM_HEAP)
-    main(sys.argv[1:])
+    restart_on_a_warm_heap()
+    torch.set_num_threads(1)
+    for table in (headline(), PATHS):
+        print_header("work", "path", "torch", "unchecked (target)", "checked (target)")
+        for workload in table:
+            if any(part in workload.name for part in sys.argv[1:] or [""]):
+                measure(workload)

@@ -1,0 +1,68 @@
+"""Other processes, and the cache of compiled code."""
+
+import multiprocessing
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ascendsim
+
+ADD_ONE = """
+import numpy as np
+from ascendsim import lang
+
+@lang.kernel(compiled=False)
+def add_one(core, y):
+    tile = core.buffer(8, lang.int32)
+    core.duplicate(tile, 5, 8)
+    core.adds(tile, tile, 1, 8)
+    y.set_value(0, tile.get_value(0))
+
+print(lang.launch(add_one, 1, lang.Output(1, np.int32), check=False).outputs[0][0])
+"""
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_worker_processes(method):
+    x = np.array([3, 1, 3])
+    expected = ascendsim.simulate("unique", x)
+    with multiprocessing.get_context(method).Pool(1) as pool:
+        run = pool.apply_async(ascendsim.simulate, ("unique", x)).get(timeout=300)
+    assert (run.outputs[0].tolist(), run.notes, run.counts) == ([1, 3], expected.notes, expected.counts)
+
+
+@pytest.fixture
+def install(tmp_path):
+    package = Path(ascendsim.__file__).parent
+    return shutil.copytree(package, tmp_path / "ascendsim", ignore=shutil.ignore_patterns("__pycache__"))
+
+
+def add_one(install, home):
+    environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+    environment |= {"PYTHONPATH": str(install.parent), "HOME": str(home), "XDG_CACHE_HOME": str(home / "cache")}
+    command = [sys.executable, "-B", "-c", ADD_ONE]
+    return int(subprocess.run(command, cwd=install.parent, env=environment, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def test_an_edit_to_another_file_never_runs_stale_code(install, tmp_path):
+    assert add_one(install, tmp_path) == 6
+    assert list(install.rglob("run_loop*.nbc"))
+    source = install / "simulator" / "machine" / "arithmetic.py"  # the cached loop is in lanes.py
+    source.write_text(source.read_text().replace("a + b)", "a - b)", 1))
+    assert add_one(install, tmp_path) == 4
+
+
+@pytest.mark.parametrize("home_is_writable", [True, False])
+def test_an_install_that_cannot_be_written_to(install, tmp_path, home_is_writable):
+    for folder in [install, *(path for path in install.rglob("*") if path.is_dir())]:
+        (folder / "__pycache__").touch()  # a file in the folder's place stops root too, which permissions do not
+    home = tmp_path / "home"
+    home.mkdir() if home_is_writable else home.touch()
+    assert add_one(install, home) == 6
+    assert bool(list(tmp_path.rglob("*.nbc"))) == home_is_writable
