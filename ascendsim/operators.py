@@ -29,7 +29,9 @@ class Operator(Simulation):
 
 
 def _built_in(simulation: Simulation) -> Operator:
-    return Operator(**vars(simulation), reference=getattr(reference, simulation.name), device=CALLS.get(simulation.name))
+    return Operator(
+        **vars(simulation), reference=getattr(reference, simulation.name), device=CALLS.get(simulation.name)
+    )
 
 
 OPERATORS = {

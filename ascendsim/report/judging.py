@@ -79,6 +79,11 @@ def _first(run: Run, kinds: set[Kind]) -> Finding | None:
     return next((finding for finding in run.findings if finding.kind in kinds), None)
 
 
+def undefining(run: Run) -> Finding | None:
+    """The first finding that leaves the run's result undefined."""
+    return _first(run, _UNDEFINED)
+
+
 def _elements(count: int) -> str:
     return "1 element" if count == 1 else f"{count} elements"
 

@@ -10,7 +10,7 @@ from ..display import Displayed
 from ..results import Run
 
 MAX_LISTED = 100
-_MAX_PRINTED = 10
+MAX_PRINTED = 10
 
 
 class VerdictKind(StrEnum):
@@ -81,7 +81,7 @@ class Verdict(Displayed):
         return tuple(dict.fromkeys(it.defect for it in self.run.findings if it.defect)) if self.run else ()
 
     def __str__(self) -> str:
-        lines = [f"{self.kind}: {self.message}", *(f"  {element}" for element in self.elements[:_MAX_PRINTED])]
-        if self.count > _MAX_PRINTED:
-            lines.append(f"  and {self.count - _MAX_PRINTED} more")
+        lines = [f"{self.kind}: {self.message}", *(f"  {element}" for element in self.elements[:MAX_PRINTED])]
+        if self.count > MAX_PRINTED:
+            lines.append(f"  and {self.count - MAX_PRINTED} more")
         return "\n".join(lines)

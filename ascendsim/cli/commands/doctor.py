@@ -1,0 +1,30 @@
+import platform
+
+from ... import npu
+from ...npu.presence import device_facts
+from ...npu.versions import installed
+from ...report.terminal import fields, plain, section, spaced
+from ..console import finish
+from ..options import AsJson
+
+_PACKAGES = "ascendsim", "numpy", "numba", "hypothesis", "torch", "torch_npu", "flag-gems"
+
+
+def command(as_json: AsJson = False) -> None:
+    """Show what is installed and whether there is an Ascend device, or what is missing: torch_npu, CANN or the card.
+
+    The simulator needs no device, so the status is 0 either way.
+    """
+    versions = {"python": platform.python_version(), **dict.fromkeys(_PACKAGES), **installed(*_PACKAGES)}
+    try:
+        chip = npu.chip()
+        device, missing = {"chip": chip.name, "vector cores": chip.cores, **device_facts()}, None
+    except npu.DeviceUnavailable as error:
+        device, missing = None, str(error)
+    shown = spaced(
+        section("Installed", fields((name, version or "no") for name, version in versions.items())),
+        section("Device", fields(device.items()) if device else plain(missing, "yellow")),
+    )
+    finish(
+        {"versions": versions, "available": bool(device), "device": device, "missing": missing}, shown, as_json=as_json
+    )

@@ -1,0 +1,169 @@
+import contextlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console, RenderableType
+from rich.progress import track
+
+from ... import npu
+from ...npu.versions import installed
+from ...operators import find_operator
+from ...report.terminal import counted, fields, plain, section, spaced, table
+from ...testing.backends import Backend, FlagGemsInterpreter, Npu, Observation, TorchCpu
+from ...testing.case import Case
+from ...testing.parity import Comparison, DeviceFault, compare, observations, require_operators
+from ...testing.recordings import Recorder, Recording
+from ..console import compiling_notice, finish
+from ..options import AsJson
+from ..verdicts import render_verdict, verdict_document
+
+_BACKENDS: dict[str, type[Backend]] = {it.name: it for it in (Npu, TorchCpu, FlagGemsInterpreter)}
+_DEFAULT_CASES = 100
+_MOST_FAILURES_SHOWN = 5
+
+_Entries = Iterable[tuple[Case, Observation]]
+
+
+@dataclass
+class _Tally:
+    """`outcomes` is by operator, path and what was compared. Cases are numbered from 0, in their order."""
+
+    cases: int = 0
+    outcomes: dict[tuple[str, str, str], Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    reasons: Counter[tuple[str, str, str]] = field(default_factory=Counter)
+    failures: dict[int, Comparison] = field(default_factory=dict)
+    stopped: str | None = None
+
+    def add(self, it: Comparison) -> None:
+        compared = "nothing" if it.verdict is None else "values only" if it.values_only else "kernel"
+        outcome = it.verdict.kind if it.verdict else "withheld" if it.error is None else "error"
+        self.outcomes[it.operator, it.path, compared][str(outcome)] += 1
+        defects = ", ".join(it.verdict.defects) if it.verdict and not it.verdict.right else None
+        for label, reason in (("values only", it.values_only), ("withheld", it.withheld), ("defect", defects)):
+            if reason:
+                self.reasons[it.operator, label, reason] += 1
+        if it.failed:  # without its run's outputs, since a long campaign may fail often
+            self.failures[self.cases] = replace(it, verdict=it.verdict and replace(it.verdict, run=None))
+        self.cases += 1
+
+
+def _tally(entries: _Entries, total: int | None) -> _Tally:
+    tally, console = _Tally(), Console(stderr=True)
+    progress = track(entries, "Comparing", total, console=console, transient=True, disable=not console.is_terminal)
+    try:
+        with compiling_notice(), contextlib.closing(progress):  # type: ignore[type-var]
+            for case, observation in progress:
+                tally.add(compare(case, observation))
+    except KeyboardInterrupt:
+        tally.stopped = "Interrupted."
+    except DeviceFault as fault:
+        tally.stopped = f"Stopped: {fault}."
+    return tally
+
+
+def _generated(backend: Backend, names: list[str], count: int, seed: int) -> Iterator[tuple[Case, Observation]]:
+    for name in names:
+        yield from observations(backend, name, count, seed)
+
+
+def _recorded(entries: _Entries, path: Path, backend: str, versions: Mapping[str, str]) -> Iterator[Any]:
+    """Each case is saved before it is judged, and the recording is finished only if all of them are."""
+    with Recorder(path, backend, versions) as recorder:
+        for entry in entries:
+            recorder.add(*entry)
+            yield entry
+
+
+def _open(name: str) -> Backend:
+    if name not in _BACKENDS:
+        raise ValueError(f"--backend must be one of {', '.join(_BACKENDS)}, not {name!r}")
+    try:
+        return _BACKENDS[name]()
+    except npu.DeviceUnavailable as missing:
+        raise ValueError(f"{missing}. Without one, use --replay FILE or --backend {TorchCpu.name}") from None
+
+
+def _render(tally: _Tally, backend: str, versions: Mapping[str, str]) -> RenderableType:
+    parts = [section(f"Back end {backend}", fields(versions.items()))]
+    for operator in dict.fromkeys(name for name, _, _ in tally.outcomes):
+        rows = [
+            (path, compared, ", ".join(f"{count} {outcome}" for outcome, count in counts.most_common()))
+            for (name, path, compared), counts in sorted(tally.outcomes.items())
+            if name == operator
+        ]
+        reasons = [
+            plain(f"{label} ({count}): {reason}", "dim")
+            for (name, label, reason), count in sorted(tally.reasons.items())
+            if name == operator
+        ]
+        parts.append(section(operator, table(("path", "compared", "outcomes"), rows), *reasons))
+    for number, it in list(tally.failures.items())[:_MOST_FAILURES_SHOWN]:
+        body = render_verdict(it.verdict) if it.verdict else plain(it.error, "red")
+        parts.append(section(f"Case {number}: {it.operator} on path {it.path}", body))
+    summary = f"{counted(tally.cases, 'case')}, {len(tally.failures) or 'none'} failed. {tally.stopped or ''}".strip()
+    return spaced(*parts, plain(summary, "bold red" if tally.failures else "bold green"))
+
+
+def _document(tally: _Tally) -> dict[str, Any]:
+    rows = [
+        {"operator": operator, "path": path, "compared": compared, "outcomes": counts}
+        for (operator, path, compared), counts in sorted(tally.outcomes.items())
+    ]
+    reasons = [
+        {"operator": operator, "label": label, "reason": reason, "cases": count}
+        for (operator, label, reason), count in sorted(tally.reasons.items())
+    ]
+    failures = [
+        {"case": number, **vars(it), "verdict": it.verdict and verdict_document(it.verdict)}
+        for number, it in tally.failures.items()
+    ]
+    return {"cases": tally.cases, "rows": rows, "reasons": reasons, "failures": failures, "stopped": tally.stopped}
+
+
+def command(
+    operators: Annotated[list[str] | None, typer.Argument(metavar="[OP]...", help="By default, all.")] = None,
+    backend: Annotated[
+        str | None, typer.Option(metavar="NAME", help=f"{', '.join(_BACKENDS)}. By default npu.")
+    ] = None,
+    cases: Annotated[int | None, typer.Option(min=1, help=f"For each operator. By default {_DEFAULT_CASES}.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Draw other cases. By default 0.")] = None,
+    record: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the cases and outputs in a new file.")
+    ] = None,
+    replay: Annotated[Path | None, typer.Option(metavar="FILE", help="Check a recording, with no device.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run generated cases on a device, and judge its outputs against the simulator's.
+
+    Exits with 1 if an output is unexplained, the device fails or the run is interrupted.
+
+    ascendsim parity --record card.jsonl, and then anywhere: ascendsim parity --replay card.jsonl
+    """
+    names = list(dict.fromkeys(find_operator(it).name for it in operators or ()))
+    if replay:
+        if (backend, cases, seed, record) != (None,) * 4:
+            raise ValueError("--replay checks what was recorded, so it takes no --backend, --cases, --seed or --record")
+        recording = Recording(replay)
+        source, versions = recording.backend, recording.versions
+        tally = _tally((entry for entry in recording if not names or entry[0].operator in names), None)
+        if not tally.cases and not tally.stopped:
+            raise ValueError(f"{replay} holds no cases" + (f" of {', '.join(names)}" if names else ""))
+        failed = bool(tally.failures or tally.stopped)
+        if not recording.complete and not tally.stopped:
+            tally.stopped = "The recording was interrupted."
+    else:
+        if record and record.exists():
+            raise ValueError(f"{record} exists, and a recording is never written over")
+        with _open(backend or Npu.name) as opened:
+            source, names, count = opened.name, names or list(opened.operators), cases or _DEFAULT_CASES
+            require_operators(opened, names)
+            versions = installed("ascendsim", "numpy") | opened.versions()
+            entries = _generated(opened, names, count, seed or 0)
+            tally = _tally(_recorded(entries, record, source, versions) if record else entries, count * len(names))
+        failed = bool(tally.failures or tally.stopped)
+    document = {"backend": source, "versions": versions, **_document(tally)}
+    finish(document, _render(tally, source, versions), as_json=as_json, failed=failed)

@@ -1,0 +1,8 @@
+"""What the parity harness compares the simulator with: a device, or real kernels that run on any CPU."""
+
+from ._backend import Backend, Observation
+from ._flaggems import FlagGemsInterpreter
+from ._npu import Npu
+from ._torch_cpu import TorchCpu
+
+__all__ = ["Backend", "FlagGemsInterpreter", "Npu", "Observation", "TorchCpu"]

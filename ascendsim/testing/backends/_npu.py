@@ -1,0 +1,55 @@
+from collections.abc import Mapping
+from typing import Any
+
+from ...npu import presence
+from ...npu.execution import run_on_device
+from ...npu.profiling import detour, profiled
+from ...npu.versions import installed
+from ...operators import find_operator, simulate
+from ...report.judging import undefining
+from ..case import Case
+from ._backend import Backend, Observation, device_call
+
+
+class Npu(Backend):
+    """The current Ascend device. Raises `npu.DeviceUnavailable` without one."""
+
+    name = "npu"
+
+    def __init__(self) -> None:
+        self.chip = presence.chip()
+
+    def versions(self) -> dict[str, str]:
+        device = {"device": f"{self.chip}, {self.chip.cores} vector cores"}
+        return device | presence.device_facts() | installed("torch", "torch_npu", "flag-gems", "triton-ascend")
+
+    def options(self, operator: str) -> dict[str, Any]:
+        # Another architecture still gives values, for cases that are made for whatever chip is drawn.
+        fits = find_operator(operator).architecture in (None, self.chip.architecture)
+        return super().options(operator) | {"chip": self.chip if fits else None}
+
+    def _danger(self, case: Case, lowered: Mapping[str, Any]) -> str | None:
+        """A fault or a hang would leave the device unusable. This is about the call that it will really get."""
+        if device_call(case.operator).obstacle(self.chip, **lowered):
+            return None
+        try:
+            run = simulate(case.operator, **lowered, chip=self.chip)
+        except (ValueError, TypeError) as error:
+            return f"host tiling fails: {error}"
+        if cause := undefining(run):
+            return f"the simulator finds {cause.kind}" + (f" ({cause.defect})" if cause.defect else "")
+        return None
+
+    def observe(self, case: Case) -> Observation:
+        call = device_call(case.operator)
+        arguments = call.bind(**case.arguments)
+        if danger := self._danger(case, call.lower(**arguments)):
+            return Observation(withheld=danger)
+        obstacle = call.obstacle(self.chip, **arguments)
+        if not obstacle and (case.chip.cores, case.chip.ub_bytes) != (self.chip.cores, self.chip.ub_bytes):
+            obstacle = "the case was made for another chip"
+        if obstacle:
+            return Observation(run_on_device(call, arguments), obstacle)
+        with profiled() as launches:
+            outputs = run_on_device(call, arguments)
+        return Observation(outputs, detour(call, launches, case.plan().cores_used))
