@@ -101,10 +101,10 @@ def test_size_product_wraps():
 
 @pytest.mark.parametrize("dtype", [np.int8, np.int64])
 def test_mask_byte_not_one(dtype):
-    arguments = np.array([1, 2, 3], dtype), np.array([1, 2, 255], np.uint8).view(bool)
+    arguments = np.array([1, 2, 3, 4, 5], dtype), np.array([1, 2, 128, 129, 255], np.uint8).view(bool)
     shipped = simulate("masked_select", *arguments)
     assert (shipped.outputs[0].tolist(), named(shipped.findings)) == ([1], {"mask_byte_not_one"})
-    assert ascendsim.simulator.masked_select(*arguments, repaired=True).tolist() == [1, 2, 3]
+    assert ascendsim.simulator.masked_select(*arguments, repaired=True).tolist() == [1, 2, 3, 4, 5]
 
 
 def test_offset_wrap():

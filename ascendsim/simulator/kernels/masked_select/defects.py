@@ -39,8 +39,11 @@ DEFECTS = (
     Defect(
         name="mask_byte_not_one",
         trigger="A bool mask holds a byte from 2 to 255.",
-        effect="The kernel compares each mask byte with 1, so any other true byte counts as false.",
-        repair="It compares with 0.",
+        effect=(
+            "The kernel compares each mask byte with 1, so any other true byte counts as false. "
+            "Of an 8-byte element, the byte 129 selects the upper half, which shifts those after it."
+        ),
+        repair="Each byte is capped at 1 first.",
         symptoms=(Kind.INVALID_INPUT,),
         valid_input=False,
     ),

@@ -8,7 +8,6 @@ from ...language import (
     EQ,
     MTE2,
     MTE3,
-    NE,
     Core,
     Queue,
     Tensor,
@@ -72,6 +71,9 @@ def generate_mask(
         core.pipe_barrier(V)
     core.cast(flags, mask, CAST_NONE, count)
     core.pipe_barrier(V)
+    if repaired:
+        core.mins(flags, flags, 1, count)
+        core.pipe_barrier(V)
     if doubled:
         low = flags.reinterpret_cast(int16)
         both = low[flags.size - step :]
@@ -87,7 +89,7 @@ def generate_mask(
         core.cast(flags, both.reinterpret_cast(uint8), CAST_NONE, 2 * step)
         if barriers:
             core.pipe_barrier(V)
-    core.compare_scalar(ub.bit_mask, flags, 0 if repaired else 1, NE if repaired else EQ, flags.size)
+    core.compare_scalar(ub.bit_mask, flags, 1, EQ, flags.size)
     if barriers:
         core.pipe_barrier(V)
 
