@@ -39,6 +39,7 @@ STRIKES = [
     ("narrow_keys_read_wide", True, Kind.OUT_OF_BOUNDS_READ, Example((60,), np.arange(200) % 60)),
     ("split_source_row", True, None, Example((66, 27641), range(66), ONE_CORE)),
     ("split_source_row", True, None, Example((2, 27641), [-1, 1], ONE_CORE)),
+    ("split_source_row", None, Kind.RACE, Example((17, 512), [*range(7), -1, *range(8, 17)], Chip(2, 36864))),
     ("sorted_split_source_row", True, None, Example((1, 4097), [5] * 492 + [0] * 8, Chip(1, 73728))),
     ("mask_scalar_no_kernel", True, None, Example((1, 64), [0] * 64001, scalar=True)),
     (

@@ -29,10 +29,11 @@ DEFECTS = (
         ),
         effect=(
             "The row to load is counted from the core's first tile, and stays put when an index is skipped, "
-            "so rows of var get another index's update."
+            "so rows of var get another index's update. Cores whose blocks overlap then disagree, and race."
         ),
         repair="It follows the index's own position.",
         upstream=_OPEN,
+        symptoms=(Kind.RACE,),
     ),
     Defect(
         name="sorted_split_source_row",
