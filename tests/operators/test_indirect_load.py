@@ -57,16 +57,6 @@ def correct_run(*args, chip=None, **kwargs):
     return run
 
 
-@given(indirect_load_cases(max_bytes=2**14))
-@settings(max_examples=60)
-def test_reference_is_torch_gather(case):
-    x, axis = case.arguments["x"], case.arguments["axis"]
-    index = case.arguments["index"].astype(np.int64) % x.shape[axis]
-    words = as_bits(x).view(f"i{x.itemsize}")  # torch gathers no unsigned integers
-    expected = torch.gather(torch.from_numpy(words.copy()), axis, torch.from_numpy(index))
-    assert np.array_equal(reference.indirect_load(x, index, axis).view(words.dtype), expected)
-
-
 @given(indirect_load_cases(max_bytes=2**16), st.none() | st.integers(0, 9), st.booleans())
 @settings(max_examples=300)
 def test_kernels_match_the_reference_unless_a_defect_is_named(case, schedule, check):

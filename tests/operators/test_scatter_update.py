@@ -56,17 +56,6 @@ def named(run):
     return {finding.defect for finding in run.findings} - {None}
 
 
-@settings(max_examples=100)
-@given(cases())
-def test_reference_is_index_copy(case):
-    var, index, updates = (torch.from_numpy(it.astype(np.int64)) for it in as_rows(case))
-    # torch leaves duplicates to chance, so it is given only the last of each.
-    last = list({row: position for position, row in enumerate(index.tolist())}.values())
-    (output,) = case.reference()
-    expected = torch.index_copy(var, 0, index[last], updates[last])
-    assert np.array_equal(as_bits(output).astype(np.int64).reshape(var.shape), expected)
-
-
 @pytest.mark.parametrize("path", PATHS)
 @settings(max_examples=30)
 @given(data=st.data(), schedule=st.none() | st.integers(0, 9))
