@@ -4,7 +4,7 @@ import traceback
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -81,8 +81,8 @@ def _may_race(case: Case) -> bool:
     return bool((np.diff(np.sort(indices, axis=None)) == 0).any())
 
 
-def _bytes(run: Run) -> list[bytes]:
-    return [as_array("output", output).tobytes() for output in run.outputs]
+def _bytes(outputs: tuple[Any, ...]) -> list[bytes]:
+    return [as_array("output", output).tobytes() for output in outputs]
 
 
 def _problems(case: Case, question: Case, run: Run, schedule: int | None) -> Iterator[Problem]:
@@ -95,8 +95,12 @@ def _problems(case: Case, question: Case, run: Run, schedule: int | None) -> Ite
     if not verdict.right:
         yield Problem("wrong_output", "\n".join([verdict.message, *map(str, verdict.elements[:3])]))
     if case.arguments.get("deterministic"):
+        if _is(case, "scatter_update") and verdict.right and _bytes(run.outputs) != _bytes(case.reference()):
+            yield Problem("wrong_output", "deterministic is set, but the last of several equal indices does not win")
         other = 0 if schedule is None else None
-        if _bytes(run) != _bytes(case.simulate(schedule=other, repaired=run.plan.repaired, check=False)):
+        if _bytes(run.outputs) != _bytes(
+            case.simulate(schedule=other, repaired=run.plan.repaired, check=False).outputs
+        ):
             message = f"deterministic is set, but schedule={schedule} and schedule={other} give different bits"
             yield Problem("nondeterministic", message)
 
