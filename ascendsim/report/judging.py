@@ -136,6 +136,7 @@ def _unexplained(
             # The machine does not model which NaN an arithmetic instruction gives.
             outputs = zip(observed, run.outputs, doubted, strict=True)
             nans = tuple(where[both_nan(at(seen, where), at(simulated, where))] for seen, simulated, where in outputs)
+            nans = without(nans, standard.rule.nans(standard.question(observed, nans)).rejected)
             left, doubted = without(left, nans), without(doubted, nans)
             if total(doubted):
                 rejected, method = standard.rule.orders(standard.question(observed, doubted), run)
@@ -187,7 +188,8 @@ def _judge_kernel(operator: Operator, standard: _Standard, run: Run, observed: O
         message += f" The cause is the vendor defect {defects}." if defects else " No catalogued defect explains it."
         return verdict(VerdictKind.KERNEL_DEFECT, message, least_exact(method, admitted_by), wrong, standard.expected)
     if total(differing):
-        message = f"Another legal order gives the {_elements(total(differing))} that differ from the simulator's, "
+        freedom = "The open choice of a NaN's bits" if method == Method.BITS else "Another legal order"
+        message = f"{freedom} explains the difference from the simulator in {_elements(total(differing))}, "
         return verdict(VerdictKind.REORDERED, f"{message}decided {_HOW[method]}. {rightness}", method, left, observed)
     return verdict(VerdictKind.IDENTICAL, "These are the simulator's bits, and they are right.", method, left, observed)
 

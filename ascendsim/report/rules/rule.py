@@ -37,9 +37,11 @@ class Rule:
 
     admits: which elements are right, of those that differ from the reference's.
     orders: which elements this run's kernel gives in another order, of those that are right but not the simulator's.
+    nans: which NaNs come from arithmetic, whose bits are not modelled, of those that are right but not the simulator's.
     reference: a stand-in for the operator's, which answers for more inputs.
     """
 
     admits: Callable[[Question], Ruling] = reject_all
     orders: Callable[[Question, Run], Ruling] = reject_all
+    nans: Callable[[Question], Ruling] = accept_all
     reference: Callable[..., Any] | None = None

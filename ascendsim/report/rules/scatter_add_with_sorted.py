@@ -22,9 +22,8 @@ def _skipping_outside(var: np.ndarray, sorted_index: np.ndarray, **others: Any) 
     if inside.all():
         return reference.scatter_add_with_sorted(var, sorted_index=sorted_index, **others)
     padded = np.concatenate([var, np.zeros((1, *var.shape[1:]), var.dtype)])
-    return reference.scatter_add_with_sorted(padded, sorted_index=np.where(inside, sorted_index, len(var)), **others)[
-        :-1
-    ]
+    redirected = np.where(inside, sorted_index, len(var))
+    return reference.scatter_add_with_sorted(padded, sorted_index=redirected, **others)[:-1]
 
 
 def _operands(question: Question) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -40,12 +39,12 @@ def _admits(question: Question) -> Ruling:
         return reject_all(question)
     (doubted,) = question.doubted
     start, observed, expected = (at(array, doubted) for array in (var, *question.observed, *question.expected))
-    right = np.zeros(doubted.size, bool)
+    right = both_nan(observed, expected)  # even in an untouched row: torch widens and narrows all of `var`
     for places, terms in contributions(index, rows, doubted, sources):
-        if len(terms) == 1:  # one addition has one result, but for the sign of a zero and the bits of a NaN
-            right[places] = (observed[places] == expected[places]) | both_nan(observed[places], expected[places])
+        if len(terms) == 1:  # one addition has one result, but for the sign of a zero
+            right[places] |= observed[places] == expected[places]
         elif len(terms):
-            right[places] = bounded_sums(np.vstack([start[places], terms]), observed[places])
+            right[places] |= bounded_sums(np.vstack([start[places], terms]), observed[places])
     return Ruling((doubted[~right],), Method.ROUNDING_BOUND)
 
 
@@ -86,4 +85,10 @@ def _orders(question: Question, run: Run) -> Ruling:
     return Ruling((doubted[~legal],), method)
 
 
-RULE = Rule(admits=_admits, orders=_orders, reference=_skipping_outside)
+def _nans(question: Question) -> Ruling:
+    _, index, rows, _ = _operands(question)
+    (doubted,) = question.doubted
+    return Ruling((doubted[~np.isin(doubted // rows.shape[1], index)],))
+
+
+RULE = Rule(admits=_admits, orders=_orders, nans=_nans, reference=_skipping_outside)

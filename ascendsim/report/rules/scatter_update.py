@@ -25,4 +25,4 @@ def _orders(question: Question, run: Run) -> Ruling:
     return accept_all(question) if races else reject_all(question)
 
 
-RULE = Rule(admits=_admits, orders=_orders)
+RULE = Rule(admits=_admits, orders=_orders, nans=reject_all)
