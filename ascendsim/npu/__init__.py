@@ -42,7 +42,7 @@ def masked_select(x: Any, mask: Any, *, double_buffer: bool = False) -> Any:
 
 
 def unique(x: Any, *, return_inverse: bool = False, return_counts: bool = False) -> Any:
-    """`torch.unique`, under FlagGems if its simulated revision is installed."""
+    """`torch.unique`, under FlagGems if its simulated revision and Triton-Ascend are installed."""
     return outputs_on_device(CALLS["unique"], x, return_inverse=return_inverse, return_counts=return_counts)
 
 

@@ -1,7 +1,6 @@
 """Running an operator's torch calls, on the device or on the CPU."""
 
 import contextlib
-import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -11,21 +10,20 @@ from ..arrays import as_array, like_inputs, require_values, to_torch, unpacked
 from .calls.call import DeviceCall
 from .presence import require_device
 
-_FALLBACK = "will fall back to run on the CPU"
-
 
 @contextlib.contextmanager
 def _determinism(wanted: bool | None) -> Iterator[None]:
-    """The flag is the whole process's, and CANN picks kernels by it."""
+    """The flag is the whole process's, and CANN picks kernels by it. None leaves it as it is."""
     import torch
 
     before = torch.are_deterministic_algorithms_enabled()
     warn_only = torch.is_deterministic_algorithms_warn_only_enabled()
-    torch.use_deterministic_algorithms(before if wanted is None else wanted)
+    # torch.use_deterministic_algorithms would overwrite Inductor's setting too.
+    torch._C._set_deterministic_algorithms(before if wanted is None else wanted, warn_only=warn_only)
     try:
         yield
     finally:
-        torch.use_deterministic_algorithms(before, warn_only=warn_only)
+        torch._C._set_deterministic_algorithms(before, warn_only=warn_only)
 
 
 def run_on_cpu(call: DeviceCall, arguments: Mapping[str, Any]) -> tuple[np.ndarray, ...]:
@@ -41,18 +39,19 @@ def run_on_cpu(call: DeviceCall, arguments: Mapping[str, Any]) -> tuple[np.ndarr
 
 def run_on_device(call: DeviceCall, arguments: Mapping[str, Any]) -> tuple[np.ndarray, ...]:
     npu, lowered = require_device().npu, call.lower(**arguments)
+    from .fallback import NoCpuFallback
 
     def place(array: np.ndarray, is_index: bool = False) -> Any:
         return to_torch(np.array(array, order="C")).to("npu")
 
     npu.synchronize()  # so that a failure of earlier work is not blamed on this call
     try:
-        with warnings.catch_warnings(), _determinism(arguments.get("deterministic")), call.scope(**lowered):
-            warnings.filterwarnings("error", f"(?s).*{_FALLBACK}")
-            tensors = call.compute(place, **lowered)
+        with _determinism(arguments.get("deterministic")), call.scope(**lowered):
+            with NoCpuFallback():
+                tensors = call.compute(place, **lowered)
             npu.synchronize()
             outputs = tuple(as_array("output", tensor) for tensor in tensors)
-    except (RuntimeError, Warning) as error:
+    except RuntimeError as error:
         raise RuntimeError(f"{call.name} failed on the device: {error}") from error
     return call.restore(outputs, arguments)
 

@@ -12,7 +12,8 @@ from typing import Any
 from ..chips import ASCEND_910B, ASCEND_950, CHIPS, DEFAULT_CHIPS, Chip
 
 _PROBE_SECONDS = 120
-_PROBE = "import torch_npu"
+_PROBE = "import torch_npu; print('\\navailable:', torch_npu.npu.is_available())"
+_NO_CARD = "no card is visible; see npu-smi info and ASCEND_RT_VISIBLE_DEVICES"
 _FAMILIES = {"Ascend950": ASCEND_950, "Ascend910B": ASCEND_910B, "Ascend910_93": ASCEND_910B}
 
 
@@ -21,12 +22,12 @@ class DeviceUnavailable(RuntimeError):
 
 
 @functools.cache
-def _import_failure(origin: str | None) -> str | None:
-    """Tried in a child process: without CANN the import changes the environment and breaks later imports of torch."""
+def _missing(origin: str | None) -> str | None:
+    """Asked of a child process: a failed import is noisy, changes the environment and breaks later imports of torch."""
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
     try:
         child = subprocess.run(
-            [sys.executable, "-c", _PROBE],
+            [sys.executable, "-P", "-c", _PROBE],
             env=environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -36,7 +37,7 @@ def _import_failure(origin: str | None) -> str | None:
     except subprocess.TimeoutExpired:
         return f"torch_npu does not work: importing {origin} took over {_PROBE_SECONDS} s"
     if child.returncode == 0:
-        return None
+        return None if "available: True" in child.stdout else _NO_CARD
     errors = [line for line in child.stderr.splitlines() if "Error: " in line]
     cause = errors[-1] if errors else f"its import ended with status {child.returncode}"
     if "libascend_hal" in child.stderr:
@@ -52,11 +53,11 @@ def require_device() -> Any:
         found = importlib.util.find_spec("torch_npu")
         if found is None:
             raise DeviceUnavailable("no Ascend device: torch_npu is not installed; pip install 'ascendsim[npu]'")
-        if failure := _import_failure(found.origin):
-            raise DeviceUnavailable(f"no Ascend device: {failure}")
+        if missing := _missing(found.origin):
+            raise DeviceUnavailable(f"no Ascend device: {missing}")
     torch_npu = importlib.import_module("torch_npu")
     if not torch_npu.npu.is_available():
-        raise DeviceUnavailable("no Ascend device: no card is visible; see npu-smi info and ASCEND_RT_VISIBLE_DEVICES")
+        raise DeviceUnavailable(f"no Ascend device: {_NO_CARD}")
     return torch_npu
 
 
@@ -72,7 +73,8 @@ def available() -> bool:
 def chip() -> Chip:
     """The current device, with its own count of vector cores. torch_npu has no UB size, so that is the profile's."""
     npu = require_device().npu
-    name, cores = npu.get_device_name(), npu.get_device_properties().vector_core_num
+    cores = npu.get_device_properties().vector_core_num  # first, as this starts the runtime
+    name = npu.get_device_name()
     family = next((architecture for prefix, architecture in _FAMILIES.items() if name.startswith(prefix)), None)
     profile = CHIPS.get(name) or DEFAULT_CHIPS[family or ASCEND_910B]
     return replace(profile, name=name, cores=cores or profile.cores, architecture=family)

@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import multiprocessing
 import re
 import tempfile
 from collections.abc import Iterator
@@ -22,15 +23,29 @@ class Launch(NamedTuple):
 
 
 @contextlib.contextmanager
+def _contained(log: Path) -> Iterator[None]:
+    """The profiler's analysis prints to stdout, from forked processes too, and forces the start method to fork."""
+    start_method = multiprocessing.get_start_method(allow_none=True)
+    try:
+        with log.open("w", encoding="utf-8") as file, contextlib.redirect_stdout(file):
+            yield
+    finally:
+        multiprocessing.set_start_method(start_method, force=True)
+
+
+@contextlib.contextmanager
 def profiled() -> Iterator[list[Launch]]:
     """A list that holds the block's launches once it has ended."""
     profiler = require_device().profiler
     launches: list[Launch] = []
     with tempfile.TemporaryDirectory(prefix="ascendsim-") as folder:
-        with profiler.profile(
-            activities=[profiler.ProfilerActivity.CPU, profiler.ProfilerActivity.NPU],
-            on_trace_ready=profiler.tensorboard_trace_handler(folder),
-            experimental_config=profiler._ExperimentalConfig(profiler_level=profiler.ProfilerLevel.Level1),
+        with (
+            _contained(Path(folder, "log")),
+            profiler.profile(
+                activities=[profiler.ProfilerActivity.CPU, profiler.ProfilerActivity.NPU],
+                on_trace_ready=profiler.tensorboard_trace_handler(str(Path(folder, "trace"))),
+                experimental_config=profiler._ExperimentalConfig(profiler_level=profiler.ProfilerLevel.Level1),
+            ),
         ):
             yield launches
         for table in Path(folder).rglob("kernel_details.csv"):

@@ -11,7 +11,7 @@ from ...signatures.indirect_load import bind, parse_fusion
 from .call import DeviceCall, Place, Unsupported
 
 # Tensor methods, where their names are not the operations'.
-METHODS = {"negate": "neg", "subtract": "sub", "multiply": "mul", "divide": "div", "max": "amax", "min": "amin"}
+_METHODS = {"negate": "neg", "subtract": "sub", "multiply": "mul", "divide": "div", "max": "amax", "min": "amin"}
 _SIGN = -(2**31)
 
 
@@ -50,10 +50,13 @@ def _evaluate(place: Place, expression: Expression, tensors: Mapping[str, Any]) 
             result = others[0].where(first, others[1])
         case "copysign":
             result = _copysign(first, *others)
+        case "negate" | "relu" if expression.dtype == np.int16:  # which aclnnNeg and aclnnRelu refuse
+            zero = place(np.zeros(1, np.int16))
+            result = zero.sub(first) if expression.operation == "negate" else zero.maximum(first)
         case "bessel_k0":
             raise Unsupported("torch_npu has no bessel_k0, and would compute it on the CPU")
         case operation:
-            result = getattr(first, METHODS.get(operation, operation))(*others)
+            result = getattr(first, _METHODS.get(operation, operation))(*others)
     return _cast(result, expression.dtype)
 
 
@@ -86,7 +89,7 @@ def _compute(
     )
     y = _evaluate(place, fusion.before, tensors).expand(x.shape).gather(axis, indices.expand(index.shape).long())
     values = _evaluate(place, fusion.after, tensors | {"y": y}).expand(index.shape)
-    return (getattr(values, METHODS.get(reduce, reduce))(reduce_axes) if reduce else values,)
+    return (getattr(values, _METHODS.get(reduce, reduce))(reduce_axes) if reduce else values,)
 
 
 def _narrowed(outputs: tuple[np.ndarray, ...], arguments: Mapping[str, Any]) -> tuple[np.ndarray, ...]:

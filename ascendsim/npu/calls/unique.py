@@ -12,9 +12,11 @@ import numpy as np
 from ...arrays import dtypes
 from ...chips import Chip
 from ...signatures.unique import bind
+from ..versions import installed
 from .call import DeviceCall, Place, refuse_dtype
 
 NO_FLAGGEMS = "the simulated revision of FlagGems is not installed; flag-gems 5.0.2 has it"
+NO_EMPTY_INPUT = "FlagGems' kernel cannot take empty input"
 
 _DTYPES = dtypes("float32 float16 bfloat16 bool int8 uint8 int16 int32 int64")
 _SOURCE = "flag_gems/runtime/backend/_ascend/ops/unique.py"
@@ -36,21 +38,23 @@ def _lower(x: np.ndarray, **options: bool) -> dict[str, Any]:
     return {"x": x, **options}
 
 
+def _obstacle(chip: Chip | None, x: np.ndarray, **_: Any) -> str | None:
+    if x.size == 0:
+        return NO_EMPTY_INPUT
+    if not flaggems_source():
+        return NO_FLAGGEMS
+    return None if installed("triton-ascend") else "FlagGems needs triton-ascend, which is not installed"
+
+
 def _scope(x: np.ndarray, **_: Any) -> contextlib.AbstractContextManager[Any]:
-    if x.size and flaggems_source():
-        return importlib.import_module("flag_gems").use_gems(include=["_unique2"])
-    return contextlib.nullcontext()
+    if _obstacle(None, x):
+        return contextlib.nullcontext()
+    return importlib.import_module("flag_gems").use_gems(include=["_unique2"])
 
 
 def _compute(place: Place, x: np.ndarray, **options: bool) -> tuple[Any, ...]:
     outputs = place(x).unique(sorted=True, **options)
     return outputs if isinstance(outputs, tuple) else (outputs,)
-
-
-def _obstacle(chip: Chip, x: np.ndarray, **_: Any) -> str | None:
-    if x.size == 0:
-        return "FlagGems' kernel cannot take empty input"
-    return None if flaggems_source() else NO_FLAGGEMS
 
 
 CALL = DeviceCall(
