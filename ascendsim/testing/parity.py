@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
-from ..arrays import as_integer
 from ..npu.calls.call import Unsupported
 from ..operators import find_operator
 from ..report.judging import judge
 from ..report.verdicts import Verdict, VerdictKind
 from .backends import Backend, Observation
+from .backends._backend import require_operator
 from .case import Case
 
-__all__ = ["Comparison", "DeviceFault", "assert_parity", "compare", "observations", "observe"]
+__all__ = ["Comparison", "assert_parity", "compare", "observe"]
 
 _BATCH_CASES = 50
 _DEVICE_FAULT = re.compile(r"\b507\d{3}\b")  # ACL's codes for a failed task, after which the process is unusable
@@ -44,14 +45,9 @@ class Comparison:
         return f"{self.operator} on path {self.path}{label}: {outcome}"
 
 
-def require_operators(backend: Backend, names: list[str]) -> None:
-    if lacking := [name for name in names if name not in backend.operators]:
-        raise ValueError(f"the {backend.name} back end has {', '.join(backend.operators)}, but not {lacking[0]}")
-
-
 def observe(case: Case, backend: Backend) -> Observation:
     """What the back end gives, or why it gives nothing."""
-    require_operators(backend, [find_operator(case.operator).name])
+    require_operator(backend, case.operator)
     try:
         return backend.observe(case)
     except Unsupported as error:
@@ -60,15 +56,20 @@ def observe(case: Case, backend: Backend) -> Observation:
         return Observation(error=str(error))
 
 
+def _path(case: Case) -> str:
+    try:
+        return case.plan().path
+    except (ValueError, TypeError):  # another kernel may still have computed it
+        return "refused"
+
+
 def compare(case: Case, observation: Observation) -> Comparison:
     """Judge an observation, fresh or recorded."""
     verdict, same_kernel = None, observation.values_only is None
     if observation.outputs is not None:
         verdict = judge(case.operator, observation.outputs, **case.arguments, chip=case.chip, same_kernel=same_kernel)
-    plan = case.plan()
-    return Comparison(
-        plan.operator, plan.path, verdict, observation.values_only, observation.withheld, observation.error
-    )
+    reasons = observation.values_only, observation.withheld, observation.error
+    return Comparison(find_operator(case.operator).name, _path(case), verdict, *reasons)
 
 
 def assert_parity(case: Case, backend: Backend) -> Comparison:
@@ -80,10 +81,8 @@ def assert_parity(case: Case, backend: Backend) -> Comparison:
     return comparison
 
 
-def _drawn(backend: Backend, operator: str, count: int, seed: str) -> list[Case]:
+def _drawn(strategy: Any, count: int, seed: str) -> list[Case]:
     import hypothesis
-
-    from .strategies import cases
 
     drawn: list[Case] = []
 
@@ -95,7 +94,7 @@ def _drawn(backend: Backend, operator: str, count: int, seed: str) -> list[Case]
         phases=[hypothesis.Phase.generate],
         suppress_health_check=list(hypothesis.HealthCheck),
     )
-    @hypothesis.given(cases(operator, **backend.options(operator)))
+    @hypothesis.given(strategy)
     def collect(case: Case) -> None:
         drawn.append(case)
 
@@ -103,12 +102,10 @@ def _drawn(backend: Backend, operator: str, count: int, seed: str) -> list[Case]
     return drawn[1:]  # the first is always the same, simplest case
 
 
-def observations(backend: Backend, operator: str, count: int, seed: int = 0) -> Iterator[tuple[Case, Observation]]:
-    """`count` generated cases, each with its observation. Raises DeviceFault after one that breaks the device."""
-    if as_integer("count", count) < 1:
-        raise ValueError(f"count must be at least 1, not {count}")
+def observations(backend: Backend, strategy: Any, count: int, seed: int) -> Iterator[tuple[Case, Observation]]:
+    """`count` drawn cases, each with its observation. Raises DeviceFault after one that breaks the device."""
     for first in range(0, count, _BATCH_CASES):
-        for case in _drawn(backend, operator, min(_BATCH_CASES, count - first), f"{as_integer('seed', seed)} {first}"):
+        for case in _drawn(strategy, min(_BATCH_CASES, count - first), f"{seed} {first}"):
             yield case, (observation := observe(case, backend))
             if observation.error and _DEVICE_FAULT.search(observation.error):
                 raise DeviceFault("the device has faulted, so nothing more can run in this process")

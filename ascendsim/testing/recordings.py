@@ -16,7 +16,7 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 
 from ..chips import Chip
-from ..operators import find_operator
+from ..operators import OPERATORS, find_operator
 from .backends import Observation
 from .case import Case
 
@@ -39,17 +39,18 @@ def _span(shape: tuple[int, ...], strides: tuple[int, ...], dtype: np.dtype) -> 
 
 
 def _stored_array(array: np.ndarray) -> dict[str, Any]:
-    """Strides are part of some operators' input, so they are kept. A reversed view is kept as its copy."""
-    if array.size == 0 or min(array.strides, default=0) < 0:
+    """Strides are part of some operators' input, so they are kept. A reversed or misaligned view is copied."""
+    if array.size == 0 or any(stride < 0 or stride % array.itemsize for stride in array.strides):
         array = np.array(array, order="C")
     _span(array.shape, array.strides, array.dtype)
-    data = base64.b64encode(zlib.compress(array.tobytes())).decode()
+    data = base64.b64encode(zlib.compress(array.tobytes(), 1)).decode()
     return {"dtype": array.dtype.name, "shape": array.shape, "strides": array.strides, "data": data}
 
 
 def _loaded_array(stored: Mapping[str, Any]) -> np.ndarray:
     dtype, shape, strides = np.dtype(stored["dtype"]), tuple(stored["shape"]), tuple(stored["strides"])
-    if not (dtype.kind in "biuf" or "float" in dtype.name) or min(shape + strides, default=0) < 0:
+    numeric = dtype.kind in "biuf" or "float" in dtype.name
+    if not numeric or min(shape + strides, default=0) < 0 or any(stride % dtype.itemsize for stride in strides):
         raise ValueError(f"an array has dtype {dtype}, shape {shape} and strides {strides}")
     span, size = _span(shape, strides, dtype), math.prod(shape) * dtype.itemsize
     inflater = zlib.decompressobj()
@@ -94,6 +95,8 @@ class Recorder:
 
     def add(self, case: Case, observation: Observation) -> None:
         operator, outputs = find_operator(case.operator), observation.outputs
+        if OPERATORS.get(operator.name) is not operator:
+            raise ValueError(f"operator {operator.name} is not built in, so another machine could not replay its case")
         entry = {
             "operator": operator.name,
             "chip": asdict(case.chip),

@@ -7,7 +7,7 @@ from ...report.terminal import fields, plain, section, spaced
 from ..console import finish
 from ..options import AsJson
 
-_PACKAGES = "ascendsim", "numpy", "numba", "hypothesis", "torch", "torch_npu", "flag-gems"
+_PACKAGES = "ascendsim", "numpy", "numba", "hypothesis", "torch", "torch_npu", "flag-gems", "triton-ascend"
 
 
 def command(as_json: AsJson = False) -> None:
@@ -19,7 +19,7 @@ def command(as_json: AsJson = False) -> None:
     try:
         chip = npu.chip()
         device, missing = {"chip": chip.name, "vector cores": chip.cores, **device_facts()}, None
-    except npu.DeviceUnavailable as error:
+    except RuntimeError as error:  # DeviceUnavailable, or a card that does not start
         device, missing = None, str(error)
     shown = spaced(
         section("Installed", fields((name, version or "no") for name, version in versions.items())),

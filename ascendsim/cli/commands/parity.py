@@ -15,7 +15,7 @@ from ...operators import find_operator
 from ...report.terminal import counted, fields, plain, section, spaced, table
 from ...testing.backends import Backend, FlagGemsInterpreter, Npu, Observation, TorchCpu
 from ...testing.case import Case
-from ...testing.parity import Comparison, DeviceFault, compare, observations, require_operators
+from ...testing.parity import Comparison, DeviceFault, compare, observations
 from ...testing.recordings import Recorder, Recording
 from ..console import compiling_notice, finish
 from ..options import AsJson
@@ -25,7 +25,7 @@ _BACKENDS: dict[str, type[Backend]] = {it.name: it for it in (Npu, TorchCpu, Fla
 _DEFAULT_CASES = 100
 _MOST_FAILURES_SHOWN = 5
 
-_Entries = Iterable[tuple[Case, Observation]]
+_Entry = tuple[Case, Observation]
 
 
 @dataclass
@@ -38,7 +38,18 @@ class _Tally:
     failures: dict[int, Comparison] = field(default_factory=dict)
     stopped: str | None = None
 
-    def add(self, it: Comparison) -> None:
+    def summary(self) -> str:
+        compared = Counter[str]()
+        for (_, _, what), counts in self.outcomes.items():
+            compared[what] += counts.total()
+        lines = (
+            f"{counted(self.cases, 'case')}, {len(self.failures) or 'none'} failed. {self.stopped or ''}".strip(),
+            f"Compared with the kernel: {compared['kernel']}. By values only: {compared['values only']}. "
+            f"Not at all: {compared['nothing']}.",
+        )
+        return "\n".join(lines)
+
+    def add(self, number: int, it: Comparison) -> None:
         compared = "nothing" if it.verdict is None else "values only" if it.values_only else "kernel"
         outcome = it.verdict.kind if it.verdict else "withheld" if it.error is None else "error"
         self.outcomes[it.operator, it.path, compared][str(outcome)] += 1
@@ -47,17 +58,20 @@ class _Tally:
             if reason:
                 self.reasons[it.operator, label, reason] += 1
         if it.failed:  # without its run's outputs, since a long campaign may fail often
-            self.failures[self.cases] = replace(it, verdict=it.verdict and replace(it.verdict, run=None))
+            self.failures[number] = replace(it, verdict=it.verdict and replace(it.verdict, run=None))
         self.cases += 1
 
 
-def _tally(entries: _Entries, total: int | None) -> _Tally:
+def _tally(entries: Iterable[tuple[int, _Entry]], total: int | None) -> _Tally:
     tally, console = _Tally(), Console(stderr=True)
     progress = track(entries, "Comparing", total, console=console, transient=True, disable=not console.is_terminal)
     try:
         with compiling_notice(), contextlib.closing(progress):  # type: ignore[type-var]
-            for case, observation in progress:
-                tally.add(compare(case, observation))
+            for number, (case, observation) in progress:
+                try:
+                    tally.add(number, compare(case, observation))
+                except (ValueError, TypeError) as error:
+                    raise ValueError(f"case {number} cannot be judged: {error}") from None
     except KeyboardInterrupt:
         tally.stopped = "Interrupted."
     except DeviceFault as fault:
@@ -65,12 +79,12 @@ def _tally(entries: _Entries, total: int | None) -> _Tally:
     return tally
 
 
-def _generated(backend: Backend, names: list[str], count: int, seed: int) -> Iterator[tuple[Case, Observation]]:
-    for name in names:
-        yield from observations(backend, name, count, seed)
+def _generated(backend: Backend, names: list[str], count: int, seed: int) -> Iterator[_Entry]:
+    strategies = list(map(backend.cases, names))  # at once, so that nothing is recorded if one is refused
+    return (entry for strategy in strategies for entry in observations(backend, strategy, count, seed))
 
 
-def _recorded(entries: _Entries, path: Path, backend: str, versions: Mapping[str, str]) -> Iterator[Any]:
+def _recorded(entries: Iterable[_Entry], path: Path, backend: str, versions: Mapping[str, str]) -> Iterator[_Entry]:
     """Each case is saved before it is judged, and the recording is finished only if all of them are."""
     with Recorder(path, backend, versions) as recorder:
         for entry in entries:
@@ -81,6 +95,8 @@ def _recorded(entries: _Entries, path: Path, backend: str, versions: Mapping[str
 def _open(name: str) -> Backend:
     if name not in _BACKENDS:
         raise ValueError(f"--backend must be one of {', '.join(_BACKENDS)}, not {name!r}")
+    if not installed("hypothesis"):
+        raise ImportError("generating cases needs Hypothesis; pip install 'ascendsim[testing]'")
     try:
         return _BACKENDS[name]()
     except npu.DeviceUnavailable as missing:
@@ -104,8 +120,7 @@ def _render(tally: _Tally, backend: str, versions: Mapping[str, str]) -> Rendera
     for number, it in list(tally.failures.items())[:_MOST_FAILURES_SHOWN]:
         body = render_verdict(it.verdict) if it.verdict else plain(it.error, "red")
         parts.append(section(f"Case {number}: {it.operator} on path {it.path}", body))
-    summary = f"{counted(tally.cases, 'case')}, {len(tally.failures) or 'none'} failed. {tally.stopped or ''}".strip()
-    return spaced(*parts, plain(summary, "bold red" if tally.failures else "bold green"))
+    return spaced(*parts, plain(tally.summary(), "bold red" if tally.failures else "bold green"))
 
 
 def _document(tally: _Tally) -> dict[str, Any]:
@@ -149,7 +164,8 @@ def command(
             raise ValueError("--replay checks what was recorded, so it takes no --backend, --cases, --seed or --record")
         recording = Recording(replay)
         source, versions = recording.backend, recording.versions
-        tally = _tally((entry for entry in recording if not names or entry[0].operator in names), None)
+        chosen = ((at, entry) for at, entry in enumerate(recording) if not names or entry[0].operator in names)
+        tally = _tally(chosen, None)
         if not tally.cases and not tally.stopped:
             raise ValueError(f"{replay} holds no cases" + (f" of {', '.join(names)}" if names else ""))
         failed = bool(tally.failures or tally.stopped)
@@ -160,10 +176,10 @@ def command(
             raise ValueError(f"{record} exists, and a recording is never written over")
         with _open(backend or Npu.name) as opened:
             source, names, count = opened.name, names or list(opened.operators), cases or _DEFAULT_CASES
-            require_operators(opened, names)
             versions = installed("ascendsim", "numpy") | opened.versions()
             entries = _generated(opened, names, count, seed or 0)
-            tally = _tally(_recorded(entries, record, source, versions) if record else entries, count * len(names))
+            entries = _recorded(entries, record, source, versions) if record else entries
+            tally = _tally(enumerate(entries), count * len(names))
         failed = bool(tally.failures or tally.stopped)
     document = {"backend": source, "versions": versions, **_document(tally)}
     finish(document, _render(tally, source, versions), as_json=as_json, failed=failed)

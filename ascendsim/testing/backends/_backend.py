@@ -1,12 +1,15 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from ...npu.calls.call import DeviceCall
 from ...operators import OPERATORS, find_operator
 from ..case import Case
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
 
 _CASE_BYTES = 2**20
 
@@ -45,12 +48,21 @@ class Backend(ABC):
         """What a recording should say of where its outputs came from."""
         return {}
 
-    def options(self, operator: str) -> dict[str, Any]:
-        """The options of `strategies.cases` for cases that it can take."""
-        return {"dtypes": device_call(operator).dtypes, "max_bytes": _CASE_BYTES}
+    def cases(self, operator: str, **options: Any) -> "SearchStrategy[Case]":
+        """A Hypothesis strategy for cases that it can take. The options are those of `strategies.cases`."""
+        from ..strategies import cases
+
+        require_operator(self, operator)
+        defaults: dict[str, Any] = {"dtypes": device_call(operator).dtypes, "max_bytes": _CASE_BYTES}
+        return cases(operator, **defaults | options)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
         return None
+
+
+def require_operator(backend: Backend, operator: Any) -> None:
+    if (name := find_operator(operator).name) not in backend.operators:
+        raise ValueError(f"the {backend.name} back end has {', '.join(backend.operators)}, but not {name}")

@@ -1,22 +1,23 @@
 import contextlib
 import functools
 import importlib.util
-import multiprocessing
-import os
+import signal
 import sys
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...arrays import as_array, dtypes, to_torch
-from ...npu.calls.unique import NO_FLAGGEMS, flaggems_source
+from ...npu.calls.unique import NO_EMPTY_INPUT, NO_FLAGGEMS, flaggems_source
 from ...npu.versions import installed
 from ...signatures.unique import bind
 from ..case import Case
 from ._backend import Backend, Observation
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
 
 # The interpreter compares bfloat16 as raw bits, which is its fault and not the kernel's.
 _DTYPES = dtypes("float32 float16 float64 bool int8 uint8 int16 int32 int64")
@@ -26,7 +27,6 @@ _CASE_BYTES = 2**17  # two tiles past the simple path; the interpreter takes 400
 @functools.cache
 def _kernel(source: Path) -> Any:
     """The file's entry point. Importing flag_gems fails without a device, so stand-ins give the three names it uses."""
-    os.environ["TRITON_INTERPRET"] = "1"
     from . import _triton_ids
 
     stand_ins: dict[str, Any] = {
@@ -58,24 +58,31 @@ class FlagGemsInterpreter(Backend):
     operators = ("unique",)
 
     def __init__(self) -> None:
+        import loky
+
         source = flaggems_source()
         missing = [f"{it} is not installed" for it in ("torch", "triton") if not importlib.util.find_spec(it)]
         if missing or source is None:
             raise ImportError(f"the {self.name} back end cannot run: {[*missing, NO_FLAGGEMS][0]}")
         self._source = source
-        self._child = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+        # Ctrl-C reaches the child too, and is the parent's to handle.
+        self._child = loky.ProcessPoolExecutor(
+            1, env={"TRITON_INTERPRET": "1"}, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
+        )
 
     def versions(self) -> dict[str, str]:
         return installed("torch", "triton", "flag-gems")
 
-    def options(self, operator: str) -> dict[str, Any]:
-        return {"dtypes": _DTYPES, "max_bytes": _CASE_BYTES}
+    def cases(self, operator: str, **options: Any) -> "SearchStrategy[Case]":
+        return super().cases(operator, **{"dtypes": _DTYPES, "max_bytes": _CASE_BYTES} | options)
 
     def observe(self, case: Case) -> Observation:
         arguments = bind(**case.arguments)
         if arguments["x"].dtype not in _DTYPES:
             return Observation(withheld=f"the interpreter does not compare {arguments['x'].dtype} as a device does")
+        if arguments["x"].size == 0:
+            return Observation(withheld=NO_EMPTY_INPUT)
         return Observation(self._child.submit(_interpret, self._source, **arguments).result())
 
     def __exit__(self, *error: object) -> None:
-        self._child.shutdown(cancel_futures=True)
+        self._child.shutdown(kill_workers=True)

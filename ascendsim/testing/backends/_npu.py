@@ -1,5 +1,8 @@
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from ...npu import presence
 from ...npu.execution import run_on_device
@@ -9,6 +12,17 @@ from ...operators import find_operator, simulate
 from ...report.judging import undefining
 from ..case import Case
 from ._backend import Backend, Observation, device_call
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+
+def _stably_sorted(case: Case) -> Case:
+    """CANN makes `pos` by a stable sort, so only one that ascends within each run of an index reaches the kernel."""
+    if (pos := case.arguments.get("pos")) is None:
+        return case
+    order = np.lexsort((pos.reshape(-1), case.arguments["sorted_index"].reshape(-1)))
+    return replace(case, arguments={**case.arguments, "pos": pos.reshape(-1)[order]})
 
 
 class Npu(Backend):
@@ -23,10 +37,10 @@ class Npu(Backend):
         device = {"device": f"{self.chip}, {self.chip.cores} vector cores"}
         return device | presence.device_facts() | installed("torch", "torch_npu", "flag-gems", "triton-ascend")
 
-    def options(self, operator: str) -> dict[str, Any]:
+    def cases(self, operator: str, **options: Any) -> "SearchStrategy[Case]":
         # Another architecture still gives values, for cases that are made for whatever chip is drawn.
         fits = find_operator(operator).architecture in (None, self.chip.architecture)
-        return super().options(operator) | {"chip": self.chip if fits else None}
+        return super().cases(operator, **{"chip": self.chip if fits else None} | options).map(_stably_sorted)
 
     def _danger(self, case: Case, lowered: Mapping[str, Any]) -> str | None:
         """A fault or a hang would leave the device unusable. This is about the call that it will really get."""
