@@ -1,12 +1,17 @@
 """What `plan` and `simulate` return."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from .chips import Chip
 from .display import Displayed
-from .findings import Finding
+from .explanations import Explanation
+from .findings import Finding, Location
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +40,41 @@ class CoreLoad(NamedTuple):
     bytes_written: int
 
 
+class Issued(NamedTuple):
+    """An instruction in a timeline. A queue's call that sets or awaits a flag appears as that flag.
+
+    `pipe` is "S", "V", "MTE2", "MTE3" or, for a barrier, "ALL". A flag is set on `source` and awaited on `target`.
+    """
+
+    name: str
+    pipe: str
+    location: Location | None
+    tile: int
+    flag: str | None = None  # "set" or "wait"
+    source: str | None = None
+    target: str | None = None
+    event: int | None = None
+    marked: bool = False  # as one of the two parties of the finding
+
+
+class Buffer(NamedTuple):
+    name: str
+    offset: int
+    bytes: int
+
+
+class Layout(NamedTuple):
+    buffers: tuple[Buffer, ...]
+    capacity: int
+
+
+class Replayer(Protocol):
+    def explain(self, index: int | Sequence[int], output: int) -> Explanation: ...
+    def writers(self, elements: ArrayLike | None, output: int) -> np.ndarray: ...
+    def timeline(self, core: int, limit: int, around: Finding | None) -> tuple[Issued, ...]: ...
+    def layout(self, core: int) -> Layout: ...
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Run(Displayed):
     """One simulated call. `findings` can change the result or corrupt memory, and `notes` cannot.
@@ -48,3 +88,34 @@ class Run(Displayed):
     notes: tuple[Finding, ...]
     counts: Mapping[str, int]
     loads: tuple[CoreLoad, ...]
+
+    def explain(self, index: int | Sequence[int], output: int = 0) -> Explanation:
+        """How an element of an output was made, step by step. `index` is a flat position, or has one entry an axis.
+
+        It runs the kernels again, and raises RuntimeError if the inputs or the outputs have been changed since.
+        """
+        return self._replay().explain(index, output)
+
+    def writers(self, elements: ArrayLike | None = None, output: int = 0) -> np.ndarray:
+        """A row (core, tile) for the last write to each of these flat positions, by default all; -1 if there was none.
+
+        It runs the kernels again, as `explain` does.
+        """
+        return self._replay().writers(elements, output)
+
+    def _timeline(self, core: int = 0, limit: int = 400, around: Finding | None = None) -> tuple[Issued, ...]:
+        """A block's instructions in program order, over all launches: the first `limit`, or those near a finding."""
+        return self._replay().timeline(core, limit, around)
+
+    def _ub_layout(self, core: int = 0) -> Layout:
+        """A block's buffers when they take the most room. A queue has an entry for each of its own."""
+        return self._replay().layout(core)
+
+    def _replay(self) -> Replayer:
+        if self not in REPLAYS:
+            raise RuntimeError("this run is a copy, which cannot be replayed; ask the one that `simulate` returned")
+        return REPLAYS[self]
+
+
+# Beside the runs, so that a run stays plain data to pickle or to print.
+REPLAYS: WeakKeyDictionary[Run, Replayer] = WeakKeyDictionary()

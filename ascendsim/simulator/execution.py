@@ -10,7 +10,8 @@ from ..arrays import as_flag, like_inputs, require_values, unpacked
 from ..chips import Chip, resolve_chip
 from ..defects import Defect
 from ..findings import Finding, KernelError, KernelWarning, Kind
-from ..results import Plan, Run
+from ..results import REPLAYS, Plan, Run
+from .tracing.replay import Replay, as_outputs
 
 _FATAL = {
     Kind.OUT_OF_BOUNDS_READ,
@@ -96,16 +97,18 @@ def execute(
     device = Device(
         plan.chip, check=as_flag("check", check), schedule=schedule, python_cores=python_cores, surveying=surveying
     )
-    outputs = simulation.launch(device, plan, **arguments)
+    outputs = as_outputs(simulation.launch(device, plan, **arguments))
     findings, notes = _name_defects(simulation.defects, plan, *device._findings.split())
-    return Run(
-        outputs=like_inputs(outputs if isinstance(outputs, tuple) else (outputs,), inputs),
+    run = Run(
+        outputs=like_inputs(outputs, inputs),
         plan=plan,
         findings=findings,
         notes=notes,
         counts=device._counts(),
         loads=device._core_loads(),
     )
+    REPLAYS[run] = Replay(simulation.launch, plan, arguments, inputs, outputs, schedule, python_cores)
+    return run
 
 
 def outputs_or_raise(simulation: Simulation, arguments: Mapping[str, Any], settings: Mapping[str, Any]) -> Any:

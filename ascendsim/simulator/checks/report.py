@@ -9,11 +9,11 @@ from typing import NamedTuple
 from ...findings import Finding, Kind
 from ..jit.memory import call_python, wrapping_multiply
 from ..jit.routine import routine
-from ..state.records import REPORT_SLOTS, Region, State, region_at
+from ..state.records import REPORT_SLOTS, TRACING, Region, State, region_at
 from ..state.sites import Site, label_name, site_at
 
 # What compiled code asks of Python.
-REPORT, HALT, BARRIER, REFUEL, OUT_OF_MEMORY = range(5)
+REPORT, HALT, BARRIER, REFUEL, OUT_OF_MEMORY, GROW_TRACE = range(6)
 
 _SUPPRESSION = re.compile(r"#\s*ascendsim:\s*ignore\[([\w, ]+)\]\s*(\S.*)")
 
@@ -71,6 +71,8 @@ def problem(kind: Kind, describe: Callable[[Event], str], *, is_note: bool = Fal
 
 @routine
 def report(core: State, number: int, region: Region, address: int, other: int, a: int, b: int, c: int) -> None:
+    if core.checking == TRACING:
+        return
     label = region.label if region.address else 0
     slot = wrapping_multiply(core.site ^ (other << 7) ^ (label << 13) ^ number, 0x2545F4914F6CDD1D) >> 40
     for probe in range(8):

@@ -1,10 +1,11 @@
 """The one call by which an instruction shows an access to the checks of ordering."""
 
 from ..jit.routine import inlined, routine
-from ..state.records import ATOMIC, INPUT, LOCAL, Region, S, State
+from ..state.records import ATOMIC, INPUT, LOCAL, TRACING, Region, S, State
 from .hazards import touch
 from .race_log import log_access, log_atomic
 from .scalar_cache import check_unflushed, scalar_access
+from .trace import record_access
 
 
 @routine
@@ -22,7 +23,9 @@ def _watch_shared(core: State, region: Region, address: int, length: int, access
 @inlined
 def watch(core: State, region: Region, address: int, length: int, access: int, source: int) -> None:
     """Call with checks on, for admitted bytes, and before a store: `source` is the address of what it will store."""
-    if region.role == LOCAL:
+    if core.checking == TRACING:
+        record_access(core, region, address, length, access)
+    elif region.role == LOCAL:
         if core.has_pipes:
             touch(core, region, address, address + length, access)
         if core.threads:

@@ -11,12 +11,13 @@ from ...findings import Kind
 from ..checks.bounds import require_aligned
 from ..checks.legality import require, require_code, require_local, rule
 from ..checks.report import complain, problem
+from ..checks.trace import record_gather
 from ..checks.undefined import clear_taint, is_defined, origin_of, require_defined, settle
 from ..jit.memory import WORD, below, move_bytes, primitive, set_byte, shift_down, wrapping_add, wrapping_multiply
 from ..jit.routine import family, routine
 from ..state.dtypes import UINT32, DType, element, load_bits, set_element, store_bits
 from ..state.handles import Tensor
-from ..state.records import GARBAGE, LOCAL, MTE2, READ, WRITE, State, V
+from ..state.records import GARBAGE, LOCAL, MTE2, READ, TRACING, WRITE, State, V
 from .copies import NOT_A_ROUTE, transfer
 from .gathers import WIDTH, by_width
 from .instruction import instruction
@@ -114,9 +115,13 @@ def gather_elements(core: State, dst: Tensor, src: Tensor, positions: Tensor, co
     apart = dst.address >= table + 4 * count or table >= dst.address + (count << shift)
     if apart and src.address >= src.region.base and last < tensor_size(src) and is_defined(src, last + 1):
         span(src, last + 1, READ)
+        if core.checking == TRACING:
+            record_gather(dst, src.address, table, 1 << shift, count)
         _take(shift, dst.address, src.address, table, count)
     else:
         origin = _take_with_checks(src, table, count)
+        if core.checking == TRACING:
+            record_gather(dst, src.address, table, 1 << shift, count)
         move_bytes(dst.address, core.scratch, count << shift)
     if core.checking:
         settle(dst, count, origin)

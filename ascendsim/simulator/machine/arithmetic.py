@@ -34,6 +34,7 @@ from ..state.records import State
 from .instruction import instruction
 from .lanes import (
     ACCUMULATING,
+    ADD,
     COUNT_FORM,
     ONLY_SCALAR,
     TENSORS,
@@ -89,7 +90,6 @@ def _multiply_add(target: int, source: int) -> LaneFunction:
     return lambda a, b, old: a * b + old
 
 
-ADD = operation(lambda a, b, old: a + b)
 SUBTRACT = operation(lambda a, b, old: a - b)
 MULTIPLY = operation(lambda a, b, old: a * b)
 MULTIPLY_ADD = typed_operation(_multiply_add)

@@ -6,13 +6,30 @@ from ...findings import Kind
 from ..checks.bounds import LONGEST, admit, require_aligned
 from ..checks.legality import require, require_code, require_dtype, rule
 from ..checks.report import complain, problem, report
+from ..checks.trace import COPY, FILL, LANES, MISSING, NO_TAG, place_of, record_flow
 from ..checks.undefined import copy_definedness, define, require_defined, undefine
 from ..checks.watch import watch
 from ..jit.memory import fill_bytes, likely, move_bytes, prefetch, wrapping_add, wrapping_multiply
 from ..jit.routine import inlined, routine
 from ..state.dtypes import BFLOAT16, FLOAT16, FLOAT32, INT8, INT16, INT32, DType, code_set, store_bits
 from ..state.handles import NO_VALUE, Tensor, Value, make_tensor
-from ..state.records import ATOMIC, BLOCK, GARBAGE, INPUT, LOCAL, MTE2, MTE3, READ, WRITE, Region, S, State, V
+from ..state.records import (
+    ATOMIC,
+    BLOCK,
+    CHECKING,
+    GARBAGE,
+    INPUT,
+    LOCAL,
+    MTE2,
+    MTE3,
+    READ,
+    TRACING,
+    WRITE,
+    Region,
+    S,
+    State,
+    V,
+)
 from .arithmetic import ADD, MAXIMUM, MINIMUM
 from .instruction import instruction
 from .issue import NEGATIVE_COUNT, byte_length, issue
@@ -64,9 +81,26 @@ def _store_atomically(core: State, target: Region, start: int, source: Region, o
     run_loop(core.atomic - 1, start, start, origin, length >> (core.atomic - 1 >> 2 & 3))
 
 
+@routine
+def _move_traced(core: State, target: Region, start: int, source: Region, origin: int, length: int) -> None:
+    moved, loop = place_of(core, source, origin), core.atomic - 1
+    if core.atomic and target.role != LOCAL:
+        whole = length >> (loop >> 2 & 3)
+        record_flow(core, LANES, loop, target, start, whole << (loop >> 2 & 3), place_of(core, target, start), moved)
+        define(target, start, start + length)
+        run_loop(loop, start, start, origin, whole)
+    else:
+        record_flow(core, COPY, 0, target, start, length, moved, NO_TAG)
+        copy_definedness(core, target, start, source, origin, length)
+        move_bytes(start, origin, length)
+
+
 @inlined
 def _move(core: State, target: Region, start: int, source: Region, origin: int, length: int) -> None:
     if core.checking:
+        if core.checking == TRACING:
+            _move_traced(core, target, start, source, origin, length)
+            return
         watch(core, source, origin, length, READ, 0)
     if core.atomic and target.role != LOCAL:
         _store_atomically(core, target, start, source, origin, length)
@@ -94,6 +128,8 @@ def _move_what_exists(core: State, target: Region, start: int, source: Region, o
     last = max(first, min(last, high))
     for gap_start, gap_end in ((low, first), (last, high)):
         if gap_start < gap_end and not (core.atomic and target.role != LOCAL):
+            if core.checking == TRACING:
+                record_flow(core, MISSING, 0, target, start + gap_start, gap_end - gap_start, NO_TAG, NO_TAG)
             fill_bytes(start + gap_start, GARBAGE, gap_end - gap_start)
             if core.checking:
                 undefine(core, target, start + gap_start, start + gap_end, source.label)
@@ -178,10 +214,13 @@ def _pad(dst: Tensor, start: int, end: int, value: Value) -> None:
     core, region = dst.core, dst.region
     end = start + admit(core, region, start, end - start, WRITE) if end > start else start
     if value.code != NO_VALUE:
+        if core.checking == TRACING and start < end:
+            record_flow(core, FILL, 0, region, start, end - start, NO_TAG, NO_TAG)
         for address in range(start, end - (1 << (dst.code & 3)) + 1, 1 << (dst.code & 3)):
             store_bits(address, dst.code, bits_as(core, value, dst.code))
     if core.checking and start < end:
-        watch(core, region, start, end - start, WRITE, 0)
+        if core.checking == CHECKING:
+            watch(core, region, start, end - start, WRITE, 0)
         if value.code == NO_VALUE:
             undefine(core, region, start, end, region.origin)
         else:

@@ -14,10 +14,11 @@ from ...findings import Finding, Kind
 from ...results import CoreLoad
 from ..checks.report import Findings
 from ..jit.bitmaps import find_bit
-from ..state.records import INOUT, INPUT, MAX_INSTRUCTIONS, OUTPUT, WORKSPACE
+from ..state.records import INOUT, INPUT, MAX_INSTRUCTIONS, OUTPUT, TRACING, WORKSPACE
 from .global_memory import GlobalTensor, garbage, require_memory
 from .instruction import INSTRUCTION_NAMES
 from .kernel import Kernel
+from .recorder import Allocation, Recorder, Taken
 from .scheduler import Scheduler
 
 MAX_BLOCKS = 65535
@@ -36,6 +37,7 @@ class Device:
         schedule: int | None = None,
         python_cores: Collection[int] = (),
         surveying: bool = False,
+        recorder: Recorder | None = None,
     ) -> None:
         if not isinstance(schedule, Integral | None):
             raise TypeError(f"schedule must be an integer seed or None, not {schedule!r}")
@@ -47,29 +49,42 @@ class Device:
         self._random = None if schedule is None else random.Random(f"schedule {int(schedule)}")
         self._python_cores = frozenset(python_cores)
         self._surveying = surveying
+        self._recorder = recorder
+        self._checking = TRACING if recorder else int(self.check)
         self._findings = Findings()
         self._totals = np.zeros(MAX_INSTRUCTIONS, np.int64)
         self._loads = np.zeros((chip.cores, len(CoreLoad._fields)), np.int64)
 
-    def input(self, name: str, array: Any) -> GlobalTensor:
-        """An array that kernels only read, flat in C order."""
+    def _allocate(
+        self, name: str, array: np.ndarray, role: int, given: np.ndarray | None = None, taken: Taken | None = None
+    ) -> GlobalTensor:
+        tensor = GlobalTensor(name, array, role, self._checking)
+        if self._recorder:
+            self._recorder.add(Allocation(tensor, given, taken))
+        return tensor
+
+    def input(self, name: str, array: Any, *, taken: Taken | None = None) -> GlobalTensor:
+        """An array that kernels only read, flat in C order.
+
+        `taken=(x, positions)` says that the host made it as `x.take(positions)`, so that explanations lead back to x.
+        """
         array = as_array(name, array)
         require_memory(name, array.nbytes)
-        return GlobalTensor(name, np.asarray(array, order="C"), INPUT, self.check)
+        return self._allocate(name, np.asarray(array, order="C"), INPUT, array, taken)
 
     def inout(self, name: str, array: Any) -> GlobalTensor:
         """A copy of an array, for kernels to change."""
         array = as_array(name, array)
         require_memory(name, array.nbytes)
-        return GlobalTensor(name, np.array(array, order="C"), INOUT, self.check)
+        return self._allocate(name, np.array(array, order="C"), INOUT, array)
 
     def output(self, name: str, shape: int | tuple[int, ...], dtype: DTypeLike) -> GlobalTensor:
         """Memory that starts undefined, and in which an undefined value is a finding."""
-        return GlobalTensor(name, garbage(name, shape, np.dtype(dtype)), OUTPUT, self.check)
+        return self._allocate(name, garbage(name, shape, np.dtype(dtype)), OUTPUT)
 
     def workspace(self, name: str, shape: int | tuple[int, ...], dtype: DTypeLike = np.uint8) -> GlobalTensor:
         """Memory that starts undefined, and may hold undefined values."""
-        return GlobalTensor(name, garbage(name, shape, np.dtype(dtype)), WORKSPACE, self.check)
+        return self._allocate(name, garbage(name, shape, np.dtype(dtype)), WORKSPACE)
 
     def launch(self, kernel: Kernel, blocks: int, *arguments: Any, budget: int | None = None) -> None:
         """Run `kernel(core, *arguments)` once for each block. After a launch has halted, no other runs.
@@ -100,7 +115,11 @@ class Device:
                 offset = hole // array.itemsize
                 message = f"no core wrote a defined value to {tensor.name}[{offset}]"
                 self.report(Finding(kind=Kind.UNWRITTEN_OUTPUT, message=message, tensor=tensor.name, offset=offset))
-        return array if array.size == tensor._array.size else array.copy()
+        is_part = array.size < tensor._array.size
+        array = array.copy() if is_part else array
+        if self._recorder:
+            self._recorder.read(tensor, array, start if is_part else 0, is_part)
+        return array
 
     def report(self, finding: Finding, *, note: bool = False) -> None:
         """Add what the host has found, such as an input that breaks the operator's contract."""

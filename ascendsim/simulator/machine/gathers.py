@@ -7,6 +7,7 @@ from ...findings import Kind
 from ..checks.bounds import MISALIGNED
 from ..checks.legality import require, require_code, require_dtype, rule
 from ..checks.report import complain, problem, report
+from ..checks.trace import PICK, record_access, record_gather, record_in_core
 from ..checks.undefined import clear_taint, first_undefined, is_defined, origin_of, require_defined, settle
 from ..jit.memory import below, byte_at, fill_bytes, move_bytes, set_byte, wrapping_add
 from ..jit.routine import family, routine
@@ -24,7 +25,7 @@ from ..state.dtypes import (
     store_bits,
 )
 from ..state.handles import Tensor, Value
-from ..state.records import BLOCK, GARBAGE, READ, REPEAT, WRITE, State, V
+from ..state.records import BLOCK, GARBAGE, READ, REPEAT, TRACING, WRITE, State, V
 from .arithmetic import BASIC, BYTES, EVERY, MIDDLE
 from .instruction import instruction
 from .issue import byte_length, issue, operand, span
@@ -109,6 +110,8 @@ def _gather(dst: Tensor, src: Tensor, offsets: Tensor, count: int) -> None:
         _pick(shift, core.scratch, src.address, table, count)
     else:
         origin = _pick_one_by_one(src, table, count)
+    if core.checking == TRACING:
+        record_gather(dst, src.address, table, 1, count)
     move_bytes(dst.address, core.scratch, count << shift)
     if core.checking:
         settle(dst, count, origin)
@@ -157,6 +160,8 @@ def brcb(core: State, dst: Tensor, src: Tensor, repeats: int, strides: Params = 
     for position in range(8 * repeats):
         origin = fetch_lanes(moved(src, position << shift), 1, core.scratch, 0)
         for lane in range(1, BLOCK >> shift):
+            if core.checking == TRACING:
+                record_in_core(core, PICK, 0, core.scratch + (lane << shift), 1 << shift, core.scratch)
             store_bits(core.scratch + (lane << shift), dst.code, load_bits(core.scratch, dst.code))
         block = moved(dst, ((position >> 3) * repeat_stride + (position & 7) * block_stride) * BLOCK)
         require_apart(block, BLOCK >> shift, src, 8 * repeats)
@@ -230,5 +235,9 @@ def sort(core: State, dst: Tensor, positions: Tensor, src: Tensor, count: int) -
         settle(positions, count, 0)
     for lane in range(count):
         set_element(UINT32, spare, lane, element(UINT32, order, lane) << shift)
+    if core.checking == TRACING and count:
+        record_gather(dst, src.address, spare, 1, count)
+        record_access(core, src.region, src.address, count << shift, READ)
+        record_access(core, positions.region, positions.address, 4 * count, WRITE)
     _pick(shift, dst.address, src.address, spare, count)
     move_bytes(positions.address, order, 4 * count)

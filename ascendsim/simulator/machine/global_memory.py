@@ -8,16 +8,16 @@ import numpy as np
 from ..jit.bitmaps import bitmap_bytes
 from ..state.dtypes import code_of
 from ..state.handles import Core, Tensor
-from ..state.records import GARBAGE, INPUT, OUTPUT, WORKSPACE, Region
+from ..state.records import CHECKING, GARBAGE, INPUT, OUTPUT, UNCHECKED, WORKSPACE, Region
 from ..state.sites import intern
 
-_PHYSICAL_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+PHYSICAL_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
 def require_memory(name: str, length: int) -> None:
-    if length > _PHYSICAL_BYTES:
+    if length > PHYSICAL_BYTES:
         raise MemoryError(
-            f"{name} needs {length / 2**30:.1f} GiB, and this machine has {_PHYSICAL_BYTES / 2**30:.1f} GiB; "
+            f"{name} needs {length / 2**30:.1f} GiB, and this machine has {PHYSICAL_BYTES / 2**30:.1f} GiB; "
             "`plan` works on shapes of any size"
         )
 
@@ -32,7 +32,7 @@ def garbage(name: str, shape: int | tuple[int, ...], dtype: np.dtype) -> np.ndar
 class GlobalTensor:
     """An allocation on a `Device`. Passed to a launch, it reaches the kernel as a `Tensor`."""
 
-    def __init__(self, name: str, array: np.ndarray, role: int, checking: bool) -> None:
+    def __init__(self, name: str, array: np.ndarray, role: int, checking: int) -> None:
         self.name = name
         self._array = array
         base, code = array.ctypes.data, code_of(array.dtype)
@@ -48,7 +48,7 @@ class GlobalTensor:
         if checking and role in (OUTPUT, WORKSPACE):
             self._defined = np.zeros(bitmap_bytes(array.nbytes), np.uint8)
             self._region.defined, self._region.defined_prefix = self._defined.ctypes.data, base
-        readable = array.size if role == INPUT or not checking else 0
+        readable = array.size if checking <= (CHECKING if role == INPUT else UNCHECKED) else 0
         self._words = self._region.address, base, code, readable, 0 if role == INPUT else readable
 
     def _bind(self, core: Core) -> Tensor:

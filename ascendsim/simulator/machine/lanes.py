@@ -12,12 +12,13 @@ from ...findings import Kind
 from ..checks.bounds import require_aligned
 from ..checks.legality import require, require_local, rule
 from ..checks.report import problem, report
+from ..checks.trace import record_lanes
 from ..checks.undefined import clear_taint, flow_lanes, settle, taint_from
 from ..jit.memory import below, move_bytes, shift_down
 from ..jit.routine import family, inlined, routine
 from ..state.dtypes import CODES, element, set_element
 from ..state.handles import Tensor
-from ..state.records import BLOCK, READ, REPEAT, WRITE, State, V
+from ..state.records import BLOCK, READ, REPEAT, TRACING, WRITE, State, V
 from .instruction import instruction
 from .issue import issue, span
 from .parameters import PLAIN, Params
@@ -53,6 +54,9 @@ def operation(function: LaneFunction) -> int:
     return typed_operation(lambda target, source: function)
 
 
+ADD = operation(lambda a, b, old: a + b)  # here, because scalars and atomics add too
+
+
 @inlined
 def loop_of(operation: int, target: int, source: int, form: int) -> int:
     return ((operation * CODES + target) * CODES + source) * 4 + form
@@ -78,6 +82,14 @@ def run_loop(loop: int, target: int, first: int, second: int, count: int) -> Non
         for lane in range(count):
             values = element(SOURCE, first, lane), element(SOURCE, second, lane * STEP), element(TARGET, target, lane)
             set_element(TARGET, target, lane, FUNCTION(*values))
+
+
+@routine
+def run_recorded(core: State, loop: int, target: int, first: int, second: int, count: int) -> None:
+    """`run_loop`, for an instruction that checks its own operands."""
+    if core.checking == TRACING:
+        record_lanes(core, loop, target, first, second, count)
+    run_loop(loop, target, first, second, count)
 
 
 @routine
@@ -108,7 +120,10 @@ def run_lanes(loop: int, target: Tensor, first: Tensor, second: Tensor, count: i
     count = min(count, span(target, wanted, WRITE))
     if count == 0:
         return
+    other, length = second.address if has_second else core.operand, count << (target.code & 3)
     if core.checking:
+        if core.checking == TRACING:
+            record_lanes(core, loop, target.address, first.address, other, count)
         if form == ONLY_SCALAR:
             settle(target, count, 0)
         elif form == ACCUMULATING:
@@ -117,7 +132,6 @@ def run_lanes(loop: int, target: Tensor, first: Tensor, second: Tensor, count: i
         else:
             flow_lanes(target, first, second, count)
 
-    other, length = second.address if has_second else core.operand, count << (target.code & 3)
     shared = target.region.address == first.region.address or target.region.address == second.region.address
     in_place = (
         target.address == first.address and target.code == first.code and target.region.address != second.region.address

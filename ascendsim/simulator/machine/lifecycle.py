@@ -6,7 +6,7 @@ from ..checks.report import REFUEL, complain
 from ..checks.scalar_cache import flush_cache
 from ..jit.memory import call_python, fill_bytes, free, likely, set_word, word_at, wrapping_multiply
 from ..jit.routine import inlined, routine
-from ..state.records import MAX_INSTRUCTIONS, Launch, Region, State, context_at
+from ..state.records import MAX_INSTRUCTIONS, TRACING, Launch, Region, State, context_at
 from .copies import ATOMIC_LEFT_ON
 from .pipes import report_leaked_flags
 from .queues import await_free_buffers
@@ -41,6 +41,8 @@ def step(core: State) -> None:
 def finish_block(core: State) -> None:
     if core.threads:
         end_threads(core)
+    if core.checking == TRACING:
+        core.site = 0  # no line asks for these waits
     await_free_buffers(core)
     report_leaked_flags(core)
     if core.atomic:

@@ -6,6 +6,7 @@ from ...chips import ASCEND_950
 from ...findings import Kind
 from ..checks.legality import require, require_code, require_dtype, rule
 from ..checks.report import complain, problem, report
+from ..checks.trace import record_compaction, record_selection
 from ..checks.undefined import (
     USED,
     clear_taint,
@@ -30,7 +31,7 @@ from ..jit.memory import (
 from ..jit.routine import family, inlined, routine
 from ..state.dtypes import INT32, UINT8, element, set_element
 from ..state.handles import Tensor, Value
-from ..state.records import BLOCK, READ, REPEAT, WRITE, State, V
+from ..state.records import BLOCK, READ, REPEAT, TRACING, WRITE, State, V
 from .arithmetic import BYTES, EVERY, FLOATS, MIDDLE, ordering
 from .gathers import WIDTH, by_width
 from .instruction import instruction
@@ -200,6 +201,8 @@ def _select_lanes(form: int, dst: Tensor, mask: Tensor, bit: int, first: Tensor,
         while bad_bit < bit + count:
             set_byte(core.taint, bad_bit - bit, 1)
             origin, bad_bit = origin_of(mask.region), first_undefined_bit(mask, bad_bit + 1, bit + count)
+    if core.checking == TRACING:
+        record_selection(dst, mask.address, bit, first.address, other, count)
     _blend(shift, core.scratch, mask.address, bit, first.address, other, step, count)
     move_bytes(dst.address, core.scratch, count << shift)
     if core.checking:
@@ -306,6 +309,8 @@ def _keep(dst: Tensor, src: Tensor, bits: int, count: int) -> int:
         _compact(0, core.taint, core.taint, bits, count)
     kept = _compact(shift, core.scratch, src.address, bits, count)
     stored = span(dst, kept, WRITE)
+    if core.checking == TRACING:
+        record_compaction(dst, src.address, bits, count, stored)
     move_bytes(dst.address, core.scratch, stored << shift)
     if core.checking:
         settle(dst, stored, origin)

@@ -11,12 +11,13 @@ from numpy.typing import DTypeLike
 
 from ..checks.bounds import require_aligned
 from ..checks.legality import require, rule
+from ..checks.trace import COMPUTED, COPY, NO_TAG, record_in_core, record_lanes, record_scalar, tag_of_bits
 from ..checks.undefined import clear_taint, is_defined, settle, taint_from
 from ..jit.memory import below, byte_at, move_bytes, set_byte, set_word, wrapping_multiply
 from ..jit.routine import inlined, routine
 from ..state.dtypes import INT64, code_of, load_bits
 from ..state.handles import Tensor, Value, make_value
-from ..state.records import READ, WRITE, State, V
+from ..state.records import READ, TRACING, WRITE, State, V
 from .arithmetic import ABSOLUTE, ADD, SECOND, SUBTRACT
 from .casts import CAST_FLOOR, CAST_NONE, CAST_TRUNC, CONVERT
 from .instruction import instruction
@@ -51,7 +52,7 @@ def _by_kind(of_integers: LaneFunction, of_floats: LaneFunction) -> int:
 
 
 _SELECT = operation(lambda a, b, old: a if b else old)
-_OPERATIONS: dict[str, Any] = {
+OPERATIONS: dict[str, Any] = {
     "negate": operation(lambda a, b, old: -a),
     "abs": ABSOLUTE,
     "add": ADD,
@@ -81,7 +82,7 @@ def opcode(name: str, target: DTypeLike, source: DTypeLike) -> int:
     """
     to, of = code_of(target), code_of(source)
     casting = CONVERT + CAST_NONE if to > INT64 else CONVERT + CAST_TRUNC if of > INT64 else SECOND
-    return _MARK << 16 | (casting if name == "cast" else _OPERATIONS[name]) << 8 | to << 4 | of
+    return _MARK << 16 | (casting if name == "cast" else OPERATIONS[name]) << 8 | to << 4 | of
 
 
 @inlined
@@ -106,6 +107,17 @@ def vector_op(core: State, code: int, dst: Tensor, src0: Tensor, src1: Tensor, c
     run_lanes(_loop(core, code), _typed(dst, code >> 4), _typed(src0, code), _typed(src1, code), count)
 
 
+@routine
+def _origin_of_lane(core: State, loop: int, old: Value, first: Value, second: Value, bits: int) -> int:
+    keeps, target, source = loop & 3 == ACCUMULATING, loop >> 6 & 15, loop >> 2 & 15
+    if core.checking != TRACING:
+        return max(first.origin, second.origin, old.origin if keeps else 0)
+    tags = tag_of_bits(core, first, source), tag_of_bits(core, second, source)
+    return record_scalar(
+        core, COMPUTED, loop, bits, tags[0], tags[1], tag_of_bits(core, old, target) if keeps else NO_TAG
+    )
+
+
 @instruction
 def scalar_op(core: State, code: int, old: Value, first: Value, second: Value) -> Value:
     """One lane of vector_op, with `old` as the destination. The result is an unsigned Value of the target's width."""
@@ -113,9 +125,10 @@ def scalar_op(core: State, code: int, old: Value, first: Value, second: Value) -
     set_word(lane, 0, old.bits)
     set_word(lane, 1, first.bits)
     set_word(lane, 2, second.bits)
-    run_loop(_loop(core, code), lane, lane + 8, lane + 16, 1)
-    origin = max(first.origin, second.origin, old.origin if code >> 8 & 63 == _SELECT else 0)
-    return make_value((core, load_bits(lane, width), width, origin))
+    loop = _loop(core, code)
+    run_loop(loop, lane, lane + 8, lane + 16, 1)
+    bits, is_plain = load_bits(lane, width), first.origin | second.origin | old.origin == 0
+    return make_value((core, bits, width, 0 if is_plain else _origin_of_lane(core, loop, old, first, second, bits)))
 
 
 @routine
@@ -156,6 +169,10 @@ def fold_op(core: State, code: int, dst: Tensor, src: Tensor, extents: Params, r
     for row in range(outer):
         target, terms = dst.address + row * width, src.address + row * length * width
         if not resume:
+            if core.checking == TRACING:
+                record_in_core(core, COPY, 0, target, width, terms)
             move_bytes(target, terms, width)
         for term in range(0 if resume else 1, length):
+            if core.checking == TRACING:
+                record_lanes(core, loop, target, target, terms + term * width, inner)
             run_loop(loop, target, target, terms + term * width, inner)

@@ -4,9 +4,10 @@ from ...findings import Kind
 from ..checks.hazards import await_pipe, await_snapshot, snapshot
 from ..checks.legality import require, rule
 from ..checks.report import BARRIER, Event, complain, halt, problem
+from ..checks.trace import FLAG_AWAITED, FLAG_SET, ISSUED, record_order
 from ..jit.memory import below, call_python, trailing_zeros
 from ..jit.routine import inlined, routine
-from ..state.records import ALL, EVENT_IDS, PIPE_NAMES, PIPES, S, State
+from ..state.records import ALL, EVENT_IDS, PIPE_NAMES, PIPES, TRACING, S, State
 from .instruction import instruction
 from .issue import issue
 
@@ -48,7 +49,10 @@ def raise_flag(core: State, pair: int, event: int) -> None:
     core.flags_set[pair] |= 1 << event
     flag.site = core.site
     if core.checking:
-        snapshot(core, pair >> 2, flag)
+        if core.checking == TRACING:
+            record_order(core, FLAG_SET, pair, event)
+        else:
+            snapshot(core, pair >> 2, flag)
 
 
 @inlined
@@ -58,7 +62,10 @@ def lower_flag(core: State, pair: int, event: int) -> None:
         halt(core)
     core.flags_set[pair] &= ~(1 << event)
     if core.checking:
-        await_snapshot(core, pair & 3, core.flags[EVENT_IDS * pair + event])
+        if core.checking == TRACING:
+            record_order(core, FLAG_AWAITED, pair, event)
+        else:
+            await_snapshot(core, pair & 3, core.flags[EVENT_IDS * pair + event])
 
 
 @inlined
@@ -108,6 +115,8 @@ def release_event_id(core: State, source: int, target: int, event: int) -> None:
 
 @routine
 def drain(core: State) -> None:
+    if core.checking == TRACING:
+        record_order(core, ISSUED, ALL, 0)
     for pipe in range(PIPES if core.checking else 0):
         await_pipe(core, S, pipe)
 
@@ -120,6 +129,8 @@ def pipe_barrier(core: State, pipe: int) -> None:
     if pipe == ALL:
         drain(core)
     elif core.checking:
+        if core.checking == TRACING:
+            record_order(core, ISSUED, pipe, 0)
         await_pipe(core, pipe, pipe)
 
 

@@ -49,7 +49,7 @@ def _show_tensor(tensor: Tensor) -> str:
 def _show_value(value: Value) -> str:
     _, bits, code, origin = value._words
     number = np.array([bits], np.int64).view(NUMPY_DTYPES[code])[0]
-    return f"{NUMPY_DTYPES[code]}({'--' if origin else number})"
+    return f"{NUMPY_DTYPES[code]}({'--' if origin > 0 else number})"
 
 
 Tensor.numpy = numpy  # type: ignore[attr-defined]

@@ -5,13 +5,14 @@ Lanes that a load masks off read as 0, as in Triton's interpreter and, by defaul
 
 from ..checks.legality import require, require_code, rule
 from ..checks.race_log import log_access, log_first_store
+from ..checks.trace import FILL, SCAN, record_in_core
 from ..checks.undefined import clear_taint, is_defined, require_defined, settle, taint_from
 from ..jit.bitmaps import set_few_bits
 from ..jit.memory import below, byte_at, fill_bytes, prefetch, set_byte, set_word, word_at, wrapping_add
 from ..jit.routine import family, inlined, routine
 from ..state.dtypes import INT64, UINT8, element, set_element
 from ..state.handles import Tensor
-from ..state.records import INPUT, LOCAL, READ, WRITE, State, V
+from ..state.records import INPUT, LOCAL, READ, TRACING, WRITE, State, V
 from .copies import transfer
 from .gathers import WIDTH, by_width
 from .instruction import instruction
@@ -38,6 +39,8 @@ def _zero_from(block: Tensor, count: int) -> None:
     rest = moved(block, count << (block.code & 3))
     if tensor_size(rest):
         lanes = span(rest, tensor_size(rest), WRITE)
+        if block.core.checking == TRACING:
+            record_in_core(block.core, FILL, 0, rest.address, lanes << (block.code & 3), rest.address)
         fill_bytes(rest.address, 0, lanes << (block.code & 3))
         settle(rest, lanes, 0)
 
@@ -83,6 +86,7 @@ def _scatter_lanes(shift: int, dst: Tensor, offsets: int, block: Tensor, flags: 
     core, region, lead = dst.core, dst.region, dst.address - dst.region.base
     watched = core.checking != 0
     plain = region.role != INPUT and lead >= 0 and lead % (1 << WIDTH) == 0 and is_defined(block, count)
+    plain = plain and core.checking != TRACING
     size, previous, previous_bits, stored = tensor_size(dst) if plain else 0, -1, 0, 0
     for lane in range(count):
         ahead = wrapping_add(lead, word_at(offsets, min(lane + _LANES_AHEAD, count - 1)) << WIDTH)
@@ -109,7 +113,6 @@ def _scatter_lanes(shift: int, dst: Tensor, offsets: int, block: Tensor, flags: 
 
 @inlined
 def _scatter(dst: Tensor, offsets: Tensor, block: Tensor, flags: int, count: int) -> None:
-    _begin(dst.core, block, dst)
     require(dst.core, dst.region.role != LOCAL, NOT_GLOBAL, 0, 0)
     count = span(block, _offsets(offsets, count), READ)
     _scatter_lanes(block.code & 3, dst, offsets.address, block, flags, count)
@@ -118,12 +121,14 @@ def _scatter(dst: Tensor, offsets: Tensor, block: Tensor, flags: int, count: int
 @instruction
 def tl_scatter(core: State, dst: Tensor, offsets: Tensor, block: Tensor, count: int) -> None:
     """dst[offsets[i]] = block[i] for the first `count` lanes. Of lanes with one offset, the last wins."""
+    _begin(core, block, dst)
     _scatter(dst, offsets, block, 0, count)
 
 
 @instruction
 def tl_scatter_where(core: State, dst: Tensor, offsets: Tensor, block: Tensor, flags: Tensor, count: int) -> None:
     """As tl_scatter, in the lanes whose uint8 flag is not 0."""
+    _begin(core, block, dst)
     require_code(flags, UINT8)
     count = span(flags, max(0, count), READ)
     require_defined(core, flags.region, flags.address, flags.address + count)
@@ -147,6 +152,8 @@ def tl_cumsum(core: State, sums: Tensor, flags: Tensor) -> None:
     require_code(sums, INT64)
     require_code(flags, UINT8)
     count = span(sums, span(flags, tensor_size(flags), READ), WRITE)
+    if core.checking == TRACING:
+        record_in_core(core, SCAN, INT64 << 6 | UINT8 << 2, sums.address, 8 * count, flags.address)
     total, origin = 0, 0
     for lane in range(count):
         total += byte_at(flags.address, lane)

@@ -4,6 +4,7 @@ from ...findings import Kind
 from ..checks.bounds import LONGEST, overrun, spread_garbage
 from ..checks.legality import require, require_local, rule
 from ..checks.report import Event, halt, problem, report
+from ..checks.trace import STALE, record_buffer, record_in_core
 from ..jit.bitmaps import fill_bits
 from ..jit.memory import below, wrapping_add
 from ..jit.routine import inlined, routine
@@ -18,6 +19,7 @@ from ..state.records import (
     MAX_BUFFERS,
     PIPES,
     READ,
+    TRACING,
     Region,
     Ring,
     S,
@@ -104,6 +106,8 @@ def _reserve(core: State, count: int, length: int, code: int, name: int) -> Regi
         region.loads, region.pending_length, region.defined_end = 0, 0, region.base + region.size
         core.top += padded
         spread_garbage(core, core.top)
+        if core.checking == TRACING:
+            record_buffer(core, region)
         _forget_contents(region)
     core.region_count += count
     if core.top > core.capacity:
@@ -205,6 +209,8 @@ def alloc(queue: Queue) -> Tensor:
     region.life, region.changed_at, region.loads = HELD, core.site, ring.allocations
     ring.allocations += 1
     if core.checking:
+        if core.checking == TRACING:
+            record_in_core(core, STALE, 0, region.base, region.size, region.base)
         _forget_contents(region)
     return tensor_at(core, region, region.base, queue.code)
 

@@ -10,6 +10,7 @@ from ..checks.bounds import MISALIGNED
 from ..checks.hazards import await_pipe
 from ..checks.legality import require, require_code, require_dtype, require_local, rule
 from ..checks.report import report
+from ..checks.trace import COPY, FILL, PAIRS, PICK, record_in_core
 from ..checks.undefined import clear_taint, undefine
 from ..jit.memory import below, byte_at, fill_bytes, move_bytes, set_byte
 from ..jit.routine import family, inlined, routine
@@ -20,7 +21,6 @@ from ..state.dtypes import (
     UINT16,
     UINT32,
     UINT64,
-    add_bits,
     element,
     from_float,
     load_bits,
@@ -28,13 +28,13 @@ from ..state.dtypes import (
     store_bits,
 )
 from ..state.handles import Tensor
-from ..state.records import BLOCK, GARBAGE, READ, REPEAT, WRITE, S, State, V
+from ..state.records import BLOCK, GARBAGE, READ, REPEAT, TRACING, WRITE, S, State, V
 from .arithmetic import ADD, FLOATS, LONGS, MIDDLE_INTEGERS, declare
 from .casts import CONVERT
 from .gathers import CODE, by_dtype
 from .instruction import instruction
 from .issue import issue, operand, span
-from .lanes import COUNT_FORM, TENSORS, lane_enabled, load_mask, loop_of, run_loop, start_repeats
+from .lanes import COUNT_FORM, TENSORS, lane_enabled, load_mask, loop_of, run_recorded, start_repeats
 from .parameters import Params
 from .repeats import checked_stride, fetch_repeat, plain_count, put_lanes, require_form, require_operand
 from .tensors import moved
@@ -57,6 +57,27 @@ def _add_pairs(code: int, values: int, count: int, sums: int) -> None:
         count = (count + 1) >> 1
         for lane in range(count):
             set_element(CODE, values, lane, element(CODE, values, 2 * lane) + element(CODE, values, 2 * lane + 1))
+
+
+@routine
+def _record(core: State, kind: int, target: int, length: int, source: int) -> None:
+    if core.checking == TRACING:
+        record_in_core(core, kind, 0, target, length, source)
+
+
+@routine
+def _sum_tree(core: State, code: int, values: int, count: int, sums: int) -> None:
+    """`_add_pairs`, which a replay takes a level at a time."""
+    size = 1 << (code & 3)
+    while core.checking == TRACING and count > sums:
+        if count & 1:
+            record_in_core(core, FILL, 0, values + count * size, size, values)
+            store_bits(values + count * size, code, 0)
+        half = (count + 1) >> 1
+        record_in_core(core, PAIRS, loop_of(ADD, code, code, TENSORS), values, half * size, values)
+        _add_pairs(code, values, count, half)
+        count = half
+    _add_pairs(code, values, count, sums)
 
 
 @family(CODES, by_dtype)
@@ -103,14 +124,19 @@ def _store_groups(dst: Tensor, repeat: int, lanes: int, groups: int, fills: bool
 
 
 @routine
-def _store_extreme(dst: Tensor, value: int, index: int, order: int, origin: int) -> None:
+def _store_extreme(dst: Tensor, holder: int, index: int, order: int, origin: int) -> None:
     core, code, size = dst.core, dst.code, 1 << (dst.code & 3)
     count = 1 if order == ORDER_ONLY_VALUE else 4 // size if order == ORDER_ONLY_INDEX else 2
     if order == ORDER_ONLY_INDEX:
+        _record(core, FILL, core.scratch, 4, holder)
         store_bits(core.scratch, UINT32, index)
     else:
-        store_bits(core.scratch + size * (order == ORDER_INDEX_VALUE), code, value)
-        store_bits(core.scratch + size * (order != ORDER_INDEX_VALUE), code, index)
+        value_at = core.scratch + size * (order == ORDER_INDEX_VALUE)
+        index_at = core.scratch + size * (order != ORDER_INDEX_VALUE)
+        _record(core, PICK, value_at, size, holder)
+        store_bits(value_at, code, load_bits(holder, code))
+        _record(core, FILL, index_at, size, holder)
+        store_bits(index_at, code, index)
     fill_bytes(core.taint, 1, count)
     put_lanes(dst, count, core.scratch, 0, origin)
 
@@ -142,17 +168,20 @@ def _reduce_repeats(
         clear_taint(core, lanes)
         origin, target = fetch_repeat(src, repeat, lanes, source_strides, values), moved(dst, repeat * step)
         if kind == _SUM:
-            run_loop(loop_of(CONVERT, dst.code, code, TENSORS), results, values, values, lanes)
-            _add_pairs(dst.code, results, lanes, groups)
+            run_recorded(core, loop_of(CONVERT, dst.code, code, TENSORS), results, values, values, lanes)
+            _sum_tree(core, dst.code, results, lanes, groups)
         elif scope == _WHOLE:
             best = _best_lane(src, kind, repeat, 0, lanes)
             if best >= 0:
-                _store_extreme(target, load_bits(values + (best << shift), code), best, order, origin)
+                _store_extreme(target, values + (best << shift), best, order, origin)
             continue
         else:
             for group in range(groups):
                 best = _best_lane(src, kind, repeat, group * lanes // groups, (group + 1) * lanes // groups)
                 bits = load_bits(values + (best << shift), code) if best >= 0 else from_float(-kind * math.inf, code)
+                _record(
+                    core, PICK if best >= 0 else FILL, results + (group << shift), 1 << shift, values + (best << shift)
+                )
                 store_bits(results + (group << shift), code, bits)
         _store_groups(target, repeat, lanes, groups, core.architecture == ASCEND_950, origin)
 
@@ -244,6 +273,7 @@ def _end_count_form(core: State, before: tuple[int, int, int]) -> None:
 def _spoil(work: Tensor, count: int) -> None:
     """The library leaves its partial results in the work tensor."""
     length = span(work, count, WRITE) << (work.code & 3)
+    _record(work.core, FILL, work.address, length, work.address)
     fill_bytes(work.address, GARBAGE, length)
     if work.core.checking:
         undefine(work.core, work.region, work.address, work.address + length, work.region.label)
@@ -254,12 +284,13 @@ def _sum_by_rows(src: Tensor, rows: int, stride: int) -> int:
     """The 950 adds two to four repeats lane by lane first. Leaves the sum among the results; returns the origin."""
     core, lanes, origin = src.core, REPEAT >> (src.code & 3), 0
     first, add = core.scratch + _RESULTS, loop_of(ADD, src.code, src.code, TENSORS)
+    _record(core, FILL, first, 4 * REPEAT, first)
     fill_bytes(first, 0, 4 * REPEAT)
     for row in range(rows):
         origin = max(origin, fetch_repeat(src, row, lanes, (1, stride), first + row * REPEAT))
     for target, source in ((0, 1), (2, 3), (0, 2)):
-        run_loop(add, first + target * REPEAT, first + target * REPEAT, first + source * REPEAT, lanes)
-    _add_pairs(src.code, first, lanes, 1)
+        run_recorded(core, add, first + target * REPEAT, first + target * REPEAT, first + source * REPEAT, lanes)
+    _sum_tree(core, src.code, first, lanes, 1)
     return origin
 
 
@@ -270,12 +301,13 @@ def _sum_by_repeats(src: Tensor, repeats: int, stride: int, in_sequence: bool) -
     values, sums = core.scratch, core.scratch + _RESULTS
     for repeat in range(repeats):
         origin = max(origin, fetch_repeat(src, repeat, REPEAT // size, (1, stride), values))
-        _add_pairs(code, values, REPEAT // size, 1)
+        _sum_tree(core, code, values, REPEAT // size, 1)
         if in_sequence and repeat:
-            store_bits(sums, code, add_bits(load_bits(sums, code), load_bits(values, code), code))
+            run_recorded(core, loop_of(ADD, code, code, TENSORS), sums, sums, values, 1)
         else:
+            _record(core, COPY, sums + repeat * size, size, values)
             move_bytes(sums + repeat * size, values, size)
-    _add_pairs(code, sums, 1 if in_sequence else repeats, 1)
+    _sum_tree(core, code, sums, 1 if in_sequence else repeats, 1)
     return origin
 
 
@@ -333,6 +365,7 @@ def _find_extreme(
         origin = max(origin, fetch_repeat(src, repeat, lanes, (1, stride), core.scratch))
         best = _best_lane(src, kind, repeat, 0, lanes)
         if best >= 0 and (index < 0 or _beats(src.code, kind, core.scratch + (best << shift), holder)):
+            _record(core, COPY, holder, 1 << shift, core.scratch + (best << shift))
             move_bytes(holder, core.scratch + (best << shift), 1 << shift)
             index = repeat * stride * (BLOCK >> shift) + best
     if index >= 0:
@@ -340,7 +373,7 @@ def _find_extreme(
         if on_910b:
             _spoil(work, _work_for_extreme(max(1, core.mask[0] // lanes) if counted else repeats, shift, with_index))
         order = ORDER_VALUE_INDEX if with_index else ORDER_ONLY_VALUE
-        _store_extreme(dst, load_bits(holder, src.code), index, order, origin)
+        _store_extreme(dst, holder, index, order, origin)
         if on_910b:
             await_pipe(core, S, V)  # the library stores the result with the scalar unit
     if counted:

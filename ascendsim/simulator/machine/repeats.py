@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 from ..checks.bounds import require_aligned
 from ..checks.legality import require, require_dtype, require_local, rule
+from ..checks.trace import COPY, FILL, MISSING, record_in_core
 from ..checks.undefined import is_defined, origin_of, settle
 from ..jit.memory import below, fill_bytes, move_bytes, set_byte
 from ..jit.routine import inlined, routine
 from ..state.handles import Tensor
-from ..state.records import BLOCK, GARBAGE, READ, WRITE, State
+from ..state.records import BLOCK, GARBAGE, READ, TRACING, WRITE, State
 from .issue import span
 from .lanes import BAD_REPEATS, BAD_STRIDES, COUNT_FORM, lane_at, lane_enabled
 from .named_tuples import with_defaults
@@ -111,6 +112,11 @@ def fetch_lanes(src: Tensor, count: int, values: int, lane: int) -> int:
     """Copy elements to `values`, from its `lane` on, and flag the undefined ones. Returns their origin, or 0."""
     shift, origin = src.code & 3, 0
     found, into = span(src, count, READ), values + (lane << shift)
+    if src.core.checking == TRACING:
+        if found:
+            record_in_core(src.core, COPY, 0, into, found << shift, src.address)
+        if found < count:
+            record_in_core(src.core, MISSING, 0, into + (found << shift), count - found << shift, into)
     move_bytes(into, src.address, found << shift)
     if found < count or not is_defined(src, count):
         fill_bytes(into + (found << shift), GARBAGE, (count - found) << shift)
@@ -125,6 +131,8 @@ def fetch_lanes(src: Tensor, count: int, values: int, lane: int) -> int:
 def fetch_repeat(src: Tensor, repeat: int, lanes: int, strides: tuple[int, int], values: int) -> int:
     """As `fetch_lanes`, for the enabled lanes of a repeat. The others read as zero."""
     shift, origin, end = src.code & 3, 0, 0
+    if src.core.checking == TRACING:
+        record_in_core(src.core, FILL, 0, values, lanes << shift, values)
     fill_bytes(values, 0, lanes << shift)
     while end < lanes:
         start, end = next_run(src.core, repeat, lanes, end, lanes if strides[0] == 1 else BLOCK >> shift)
@@ -139,6 +147,8 @@ def put_lanes(dst: Tensor, count: int, values: int, lane: int, origin: int) -> N
     """Store `values` from its `lane` on, with their flags. That spends the flags of all lanes before their end."""
     core, shift = dst.core, dst.code & 3
     count = span(dst, count, WRITE)
+    if core.checking == TRACING and count:
+        record_in_core(core, COPY, 0, dst.address, count << shift, values + (lane << shift))
     move_bytes(dst.address, values + (lane << shift), count << shift)
     if core.checking:
         move_bytes(core.taint, core.taint + lane, count)

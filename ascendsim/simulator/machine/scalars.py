@@ -16,6 +16,18 @@ from ..checks.bounds import admit
 from ..checks.legality import require, rule
 from ..checks.report import complain, problem
 from ..checks.scalar_cache import flush_cache, flush_line
+from ..checks.trace import (
+    COMPUTED,
+    ISSUED,
+    LOAD,
+    NO_TAG,
+    STORE,
+    place_of,
+    record_flow,
+    record_order,
+    record_scalar,
+    tag_as,
+)
 from ..checks.undefined import define, first_undefined, origin_of, require_defined, undefine
 from ..checks.watch import watch
 from ..jit.handles import HandleType
@@ -36,10 +48,11 @@ from ..state.dtypes import (
     to_int,
 )
 from ..state.handles import Tensor, Value, make_value
-from ..state.records import GARBAGE, INPUT, LOCAL, READ, WRITE, S, State
+from ..state.records import GARBAGE, INPUT, LOCAL, READ, TRACING, WRITE, S, State
 from ..state.sites import label_name
 from .instruction import Instruction, instruction
 from .issue import issue
+from .lanes import ADD, TENSORS, loop_of
 from .parameters import Number, Text
 
 _GARBAGE_BITS = int.from_bytes(bytes([GARBAGE] * 8), signed=True)
@@ -88,7 +101,10 @@ def require_defined_value(core: State, value: Value) -> None:
 @routine
 def load_operand(core: State, scalar: Value, code: int) -> None:
     require_defined_value(core, scalar)
-    set_word(core.operand, 0, bits_as(core, scalar, code))
+    bits = bits_as(core, scalar, code)
+    set_word(core.operand, 0, bits)
+    if core.checking == TRACING:
+        core.trace.operand, core.trace.operand_site = tag_as(core, scalar, code, bits), core.site
 
 
 @inlined
@@ -106,7 +122,10 @@ def checked_element(tensor: Tensor, index: int, access: int) -> int:
     if core.checking:
         if not core.threads:
             issue(core, S)
-        watch(core, tensor.region, address, length, access, core.operand)
+        if core.checking == TRACING:
+            record_order(core, ISSUED, S, 0)
+        else:
+            watch(core, tensor.region, address, length, access, core.operand)
     return address
 
 
@@ -117,7 +136,11 @@ def _checked_load(tensor: Tensor, index: int, is_used: bool) -> Value:
     if address == 0:
         return make_value((core, _GARBAGE_BITS, tensor.code, region.label if core.checking else 0))
     end, origin = address + (1 << (tensor.code & 3)), 0
-    if region.defined and first_undefined(region, address, end) < end:
+    if core.checking == TRACING:
+        if not is_used:
+            bits, place = load_bits(address, tensor.code), place_of(core, region, address)
+            origin = record_scalar(core, LOAD, tensor.code << 6, bits, place, NO_TAG, NO_TAG)
+    elif region.defined and first_undefined(region, address, end) < end:
         origin = origin_of(region)
         if is_used:
             require_defined(core, region, address, end)
@@ -125,12 +148,16 @@ def _checked_load(tensor: Tensor, index: int, is_used: bool) -> Value:
 
 
 @routine
-def _checked_store(tensor: Tensor, index: int, bits: int, origin: int) -> None:
+def _checked_store(tensor: Tensor, index: int, bits: int, code: int, origin: int) -> None:
+    """`code` is the dtype that the value had before it became `bits`."""
     core = tensor.core
     set_word(core.operand, 0, bits)
     address = checked_element(tensor, index, WRITE)
     if address == 0:
         return
+    if core.checking == TRACING:
+        tag, origin = tag_as(core, make_value((core, 0, code, origin)), tensor.code, bits), 0
+        record_flow(core, STORE, 0, tensor.region, address, 1 << (tensor.code & 3), tag, NO_TAG)
     store_bits(address, tensor.code, bits)
     if origin:
         undefine(core, tensor.region, address, address + (1 << (tensor.code & 3)), origin)
@@ -166,14 +193,16 @@ def set_value(tensor: Tensor, index: int, value: Value) -> None:
     if likely(below(index, tensor.writable)):
         store_bits(tensor.address + (index << (tensor.code & 3)), tensor.code, bits)
     else:
-        _checked_store(tensor, index, bits, value.origin)
+        _checked_store(tensor, index, bits, value.code, value.origin)
 
 
 @instruction(inline=True, counted=False)
 def value(core: State, number: Value, dtype: DType) -> Value:
     """A number or a Value, converted to `dtype`."""
     zero = number.bits == 0 and number.code <= INT64
-    return make_value((core, 0 if zero else bits_as(core, number, dtype.code), dtype.code, number.origin))
+    bits = 0 if zero else bits_as(core, number, dtype.code)
+    origin = number.origin if likely(number.origin >= 0) else tag_as(core, number, dtype.code, bits)
+    return make_value((core, bits, dtype.code, origin))
 
 
 @instruction(inline=True, counted=False)
@@ -183,9 +212,19 @@ def item(value: Value) -> Number:
     return _as_number(value.bits, value.code)
 
 
+@routine
+def _origin_of_sum(value: Value, other: Value, bits: int) -> int:
+    core, code = value.core, value.code
+    if core.checking != TRACING:
+        return max(value.origin, other.origin)
+    first, second = tag_as(core, value, code, value.bits), tag_as(core, other, code, bits_as(core, other, code))
+    return record_scalar(core, COMPUTED, loop_of(ADD, code, code, TENSORS), bits, first, second, NO_TAG)
+
+
 def _scalar_add(value: Value, other: Value) -> Value:
     bits = add_bits(value.bits, bits_as(value.core, other, value.code), value.code)
-    return make_value((value.core, bits, value.code, max(value.origin, other.origin)))
+    origin = 0 if likely(value.origin | other.origin == 0) else _origin_of_sum(value, other, bits)
+    return make_value((value.core, bits, value.code, origin))
 
 
 _ADD = Instruction(_scalar_add, inline=True, counted=True)

@@ -8,7 +8,7 @@ import greenlet
 
 from ...chips import ASCEND_910B, simt_capacity, ub_capacity
 from ...findings import Finding, Kind, Location
-from ..checks.report import BARRIER, HALT, REFUEL, REPORT
+from ..checks.report import BARRIER, GROW_TRACE, HALT, REFUEL, REPORT
 from ..state.handles import Core
 from ..state.records import Launch
 from ..state.sites import site_at
@@ -40,13 +40,15 @@ class _Seat:
         state = self.state = self.arena.state
         state.launch, state.host = scheduler.launch.address, id(self)  # type: ignore[assignment]
         state.architecture = kernel.architecture or device.chip.architecture or ASCEND_910B
-        state.checking, state.auto_sync, state.has_pipes = device.check, kernel.auto_sync, kernel.pipes
+        state.checking, state.auto_sync, state.has_pipes = device._checking, kernel.auto_sync, kernel.pipes
         state.capacity, state.simt_capacity = capacity, simt_capacity(device.chip)
 
     def run(self, block: int) -> None:
         __tracebackhide__ = True
         scheduler, address = self.scheduler, self.state.address
         begin_block.call(address, block, scheduler.blocks)
+        if scheduler.device._recorder:
+            scheduler.device._recorder.begin_block(self.state, scheduler.kernel)
         self.steps = 0
         core = Core(self.state, self)
         try:
@@ -85,6 +87,8 @@ class _Seat:
                 )
         elif request == HALT:
             raise Halted
+        elif request == GROW_TRACE and scheduler.device._recorder:
+            scheduler.device._recorder.grow()
         else:
             raise MemoryError("the checks ran out of memory for their log of accesses; try check=False")
 

@@ -18,10 +18,11 @@ from ..checks.legality import require, require_dtype, rule
 from ..checks.race_log import log_atomic, release_log
 from ..checks.races import sweep
 from ..checks.report import complain, problem
+from ..checks.trace import ISSUED, LANES, LOAD, NO_TAG, place_of, record_flow, record_order, record_scalar, tag_as
 from ..checks.undefined import require_defined
 from ..jit.memory import WORD, below, likely, shift_down, wrapping_add, wrapping_multiply
 from ..jit.records import RecordType, field_pointer
-from ..jit.routine import routine
+from ..jit.routine import inlined, routine
 from ..state.dtypes import (
     BFLOAT16,
     FLOAT16,
@@ -38,9 +39,11 @@ from ..state.dtypes import (
     to_int,
 )
 from ..state.handles import Core, Tensor, Value, make_value
-from ..state.records import ATOMIC, INOUT, MAX_THREADS, State, V
+from ..state.records import ATOMIC, CHECKING, INOUT, MAX_THREADS, TRACING, State, V
+from .arithmetic import MAXIMUM
 from .instruction import Instruction, declare_method, instruction
 from .issue import issue
+from .lanes import ADD, TENSORS, loop_of
 from .queues import live_buffers
 from .scalars import bits_as, checked_element, require_defined_value
 
@@ -71,6 +74,8 @@ def _simt(core: State, threads: int, items: int = -1) -> int:
     require(core, below(threads - 1, MAX_THREADS), BAD_THREADS, threads, 0)
     if core.simt_capacity < core.top <= core.capacity:
         complain(core, NO_ROOM_FOR_CACHE, 0, core.top, core.simt_capacity, 0)
+    if core.checking == TRACING:
+        record_order(core, ISSUED, V, 0)
     core.threads, core.items, core.threads_started = threads, threads if items == -1 else max(items, 0), 0
     if not core.launch.seed:
         return 1
@@ -152,15 +157,26 @@ def _next_item(context: Any, builder: Any, signature: Any, arguments: Any, resul
 
 
 @routine
-def _atomic_element(tensor: Tensor, index: int, value: Value) -> int:
+def _atomic_element(tensor: Tensor, index: int, value: Value, operation: int) -> int:
     core = tensor.core
     require(core, core.threads != 0, OUTSIDE_THREADS, 0, 0)
     require_dtype(tensor, 0, _ATOMIC_DTYPES)
     require_defined_value(core, value)
     address = checked_element(tensor, index, ATOMIC)
-    if address and tensor.region.defined:
+    if address and core.checking == TRACING:
+        code, old = tensor.code, place_of(core, tensor.region, address)
+        tag, loop = tag_as(core, value, code, bits_as(core, value, code)), loop_of(operation, code, code, TENSORS)
+        core.trace.operand = record_scalar(core, LOAD, code << 6, load_bits(address, code), old, NO_TAG, NO_TAG)
+        record_flow(core, LANES, loop, tensor.region, address, 1 << (code & 3), old, tag)
+    elif address and tensor.region.defined:
         require_defined(core, tensor.region, address, address + (1 << (tensor.code & 3)))
     return address if address else core.operand
+
+
+@inlined
+def _tag_of_old(core: State, address: int) -> int:
+    """Of what the element held that `_atomic_element` has just found."""
+    return core.trace.operand if core.checking == TRACING and address != core.operand else NO_TAG
 
 
 @instruction(inline=True)
@@ -168,23 +184,29 @@ def atomic_add(core: State, tensor: Tensor, index: int, value: Value) -> Value:
     """In a SIMT thread, add to an element indivisibly. Returns what it held before."""
     address = wrapping_add(tensor.address, index << (tensor.code & 3))
     legal, region = core.threads != 0 and _ATOMIC_DTYPES >> tensor.code & 1 != 0, tensor.region
+    origin = 0
     if not (legal and below(index, tensor.writable)):
         inside = region.base <= address <= region.base + region.size - (1 << (tensor.code & 3))
         if likely(
-            legal and inside and region.role == INOUT and core.checking != 0 and not (value.origin or region.lines)
+            legal
+            and inside
+            and region.role == INOUT
+            and core.checking == CHECKING
+            and not (value.origin or region.lines)
         ):
             log_atomic(core, region, address, 1 << (tensor.code & 3))
         else:
-            address = _atomic_element(tensor, index, value)
+            address = _atomic_element(tensor, index, value, ADD)
+            origin = _tag_of_old(core, address)
     old = load_bits(address, tensor.code)
     store_bits(address, tensor.code, add_bits(old, bits_as(core, value, tensor.code), tensor.code))
-    return make_value((core, old, tensor.code, 0))
+    return make_value((core, old, tensor.code, origin))
 
 
 @instruction
 def atomic_max(core: State, tensor: Tensor, index: int, value: Value) -> Value:
     """As atomic_add, keeping the greater."""
-    address, code = _atomic_element(tensor, index, value), tensor.code
+    address, code = _atomic_element(tensor, index, value, MAXIMUM), tensor.code
     old, new = load_bits(address, code), bits_as(core, value, code)
     if (
         to_int(new, code) > to_int(old, code)
@@ -192,4 +214,4 @@ def atomic_max(core: State, tensor: Tensor, index: int, value: Value) -> Value:
         else to_float(new, code) > to_float(old, code)
     ):
         store_bits(address, code, new)
-    return make_value((core, old, code, 0))
+    return make_value((core, old, code, _tag_of_old(core, address)))

@@ -14,7 +14,7 @@ from ..jit.memory import below, wrapping_add
 from ..jit.routine import inlined
 from ..state.dtypes import DType
 from ..state.handles import Tensor, Value, make_dtype, make_tensor
-from ..state.records import INPUT, Region, State
+from ..state.records import CHECKING, INPUT, UNCHECKED, Region, State
 from .instruction import Instruction, attribute, instruction
 
 NO_END = rule("takes no end: write tensor[offset:], and give the count to the instruction")
@@ -26,7 +26,7 @@ def tensor_at(core: State, region: Region, address: int, code: int) -> Tensor:
     if region.base <= address <= region.base + region.size:
         count = (region.base + region.size - address) >> (code & 3)
     is_input = region.role == INPUT
-    readable = count if is_input or not core.checking else 0
+    readable = count if core.checking <= (CHECKING if is_input else UNCHECKED) else 0
     return make_tensor((core, region, address, code, readable, 0 if is_input else readable))
 
 

@@ -79,7 +79,7 @@ class Value(Handle):
     core: State
     bits: int
     code: int
-    origin: int  # the label of the unwritten memory that it came from, or 0
+    origin: int  # the label of the unwritten memory that it came from, or 0; in a replay, its tag
 
     def _is_floating(self) -> bool:
         return self._words[2] > INT64

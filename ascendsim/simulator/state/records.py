@@ -20,6 +20,8 @@ LOCAL, INPUT, INOUT, OUTPUT, WORKSPACE = range(5)
 HELD, FREE, ENQUEUED = range(3)
 # How memory is accessed.
 READ, WRITE, ATOMIC = range(3)
+# `State.checking`. A replay takes every path that the checks do, to record it, and reports nothing.
+UNCHECKED, CHECKING, TRACING = range(3)
 
 MAX_BUFFERS = 64
 MAX_PENDING = 16
@@ -94,6 +96,9 @@ class Region(Record):
     accesses_seen: int
     contended: int
     lines: int
+    # Replays, for global memory only.
+    space: int
+    writers: int
     # UB buffers only.
     declared_size: int
     queue: int
@@ -164,6 +169,54 @@ class Launch(Record):
 
 
 @record
+class TraceEvent(Record):
+    """`length` bytes at the place `target`, made from `first` and `second`.
+
+    An event that makes a scalar has its bits in `target`, and the tag of a third operand in `length`.
+    """
+
+    kind: Int32
+    loop: Int32
+    space: Int32  # of its block
+    tile: Int32
+    thread: Int32
+    lag: Int32  # how many events ago its instruction read the operands
+    site: int
+    target: int
+    length: int
+    first: int
+    second: int
+
+
+@record
+class Probe(Record):
+    """An element whose bits are wanted as they are just before an event."""
+
+    event: int
+    start: int  # an address; in global memory, 0 until the host has made the allocation
+    is_local: int  # whether it counts from the UB
+    width: int
+    bits: int
+
+
+@record
+class Trace(Record):
+    mode: int
+    block: int  # of the timeline
+    events: TraceEvent
+    length: int
+    capacity: int
+    probe: Probe  # the next that is due
+    instruction: int
+    site: int
+    accesses: int  # how many of the last events are that instruction's bare accesses
+    first_pick: int
+    next_pick: int
+    operand: int
+    operand_site: int
+
+
+@record
 class State(Record):
     """One core, while it runs one block."""
 
@@ -221,6 +274,8 @@ class State(Record):
     rings: Annotated[Ring, MAX_BUFFERS]
     regions: Annotated[Region, MAX_BUFFERS]
     cache: Annotated[CachedLine, CACHE_LINES]
+    trace: Trace
+    space: int
 
 
 region_at = caster(Region)

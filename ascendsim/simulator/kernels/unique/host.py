@@ -25,13 +25,15 @@ def _flag_defects(device: Device, ordered: np.ndarray, tile: int) -> None:
         device.flag_defect("zero_sign_undefined")
 
 
-def _quick(device: Device, plan: Plan, ordered: np.ndarray, return_counts: bool) -> tuple[np.ndarray, ...]:
+def _quick(
+    device: Device, plan: Plan, ordered: np.ndarray, data: GlobalTensor, return_counts: bool
+) -> tuple[np.ndarray, ...]:
     if "quick_grid_stride_fails" in plan.defects:
         raise ValueError(
             f"x has {ordered.size} elements, more than the quick kernel compiles for (vendor defect "
             "quick_grid_stride_fails); try return_inverse=True or repaired=True"
         )
-    grid, data = Grid(**plan.tiling), device.input("sorted_data", ordered)
+    grid = Grid(**plan.tiling)
     dtype = np.dtype(np.int64) if return_counts else ordered.dtype
     compacted = device.workspace("origin_idx" if return_counts else "local_unique", ordered.size, dtype)
     gathered = (device.workspace if return_counts else device.output)(
@@ -56,12 +58,13 @@ def launch(
         return np.empty(0, x.dtype), *[inverse] * return_inverse, *[counts] * return_counts
     values = device.output("values", 0 if plan.path == "quick" else x.size, x.dtype)
     ordered, order = stable_sort(x.reshape(-1))
+    data = device.input("sorted_data", ordered, taken=(x, order))
     if plan.path == "quick":
-        return _quick(device, plan, ordered, return_counts)
+        return _quick(device, plan, ordered, data, return_counts)
 
     if not plan.repaired:
         _flag_defects(device, ordered, plan.tiling["tile_size"])
-    data, positions = device.input("sorted_data", ordered), device.input("sorted_indices", order)
+    positions = device.input("sorted_indices", order)
     places = device.output("inverse", x.shape if return_inverse else 0, np.int64)
     run_starts = device.workspace("idx", x.size if return_counts else 0, np.int64)
     tensors, wanted = (data, positions, values, places, run_starts), (return_inverse, return_counts, plan.repaired)

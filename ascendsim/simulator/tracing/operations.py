@@ -1,0 +1,48 @@
+"""What an explanation calls each of the machine's lane operations, and how far its result is from the exact one."""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Any
+
+from ..machine import arithmetic, casts, opcodes
+
+_CASTS = ("cast", "cast", "cast_floor", "cast_ceil", "cast_round", "cast_trunc", "cast_odd")
+_NAMES = {
+    **{number: name for name, number in opcodes.OPERATIONS.items()},
+    **{casts.CONVERT + mode: name for mode, name in enumerate(_CASTS)},
+    arithmetic.MULTIPLY: "multiply",
+    arithmetic.MULTIPLY_ADD: "multiply_add",
+    arithmetic.MAXIMUM: "maximum",
+    arithmetic.MINIMUM: "minimum",
+    arithmetic.SECOND: "convert",
+}
+_RENAMED = {"div": "divide"}
+UNARY = {*_CASTS, "convert", "negate", "abs", "exp", "exp2", "log2", "bessel_k0"}
+
+_EXACT: dict[str, Callable[..., Any]] = {
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "multiply_add": lambda first, second, addend: first * second + addend,
+    "divide": operator.truediv,
+    **dict.fromkeys((*_CASTS, "convert"), operator.pos),
+}
+
+
+def operation_name(loop: int, instruction: str) -> str:
+    """An operation that only one instruction has goes by that instruction's name."""
+    return _NAMES.get(loop >> 10) or _RENAMED.get(instruction, instruction)
+
+
+def rounding_error(operation: str, operands: Sequence[Any], result: Any) -> float | None:
+    if operation not in _EXACT:
+        return None
+    numbers = [int(it) if it.dtype.kind in "iu" else float(it) for it in (*operands, result)]
+    if not all(map(math.isfinite, numbers[:-1])) or (operation == "divide" and numbers[1] == 0):
+        return None
+    if not math.isfinite(numbers[-1]):
+        return numbers[-1]
+    *given, rounded = map(Fraction, numbers)
+    return float(rounded - _EXACT[operation](*given))
