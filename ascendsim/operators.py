@@ -29,6 +29,7 @@ class Operator(Simulation):
 
 
 def _built_in(simulation: Simulation) -> Operator:
+    simulation.bind.__qualname__ = simulation.name  # Python's own error for a missing argument quotes it
     return Operator(
         **vars(simulation), reference=getattr(reference, simulation.name), device=CALLS.get(simulation.name)
     )
