@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.progress import track
 
 from ... import npu
@@ -38,16 +38,15 @@ class _Tally:
     failures: dict[int, Comparison] = field(default_factory=dict)
     stopped: str | None = None
 
-    def summary(self) -> str:
+    def summary(self) -> tuple[str, str]:
         compared = Counter[str]()
         for (_, _, what), counts in self.outcomes.items():
             compared[what] += counts.total()
-        lines = (
+        return (
             f"{counted(self.cases, 'case')}, {len(self.failures) or 'none'} failed. {self.stopped or ''}".strip(),
             f"Compared with the kernel: {compared['kernel']}. By values only: {compared['values only']}. "
             f"Not at all: {compared['nothing']}.",
         )
-        return "\n".join(lines)
 
     def add(self, number: int, it: Comparison) -> None:
         compared = "nothing" if it.verdict is None else "values only" if it.values_only else "kernel"
@@ -118,9 +117,11 @@ def _render(tally: _Tally, backend: str, versions: Mapping[str, str]) -> Rendera
         ]
         parts.append(section(operator, table(("path", "compared", "outcomes"), rows), *reasons))
     for number, it in list(tally.failures.items())[:_MOST_FAILURES_SHOWN]:
-        body = render_verdict(it.verdict) if it.verdict else plain(it.error, "red")
+        error = (plain(line, "red") for line in (it.error or "").splitlines())
+        body = render_verdict(it.verdict) if it.verdict else Group(*error)
         parts.append(section(f"Case {number}: {it.operator} on path {it.path}", body))
-    return spaced(*parts, plain(tally.summary(), "bold red" if tally.failures else "bold green"))
+    result, coverage = tally.summary()
+    return spaced(*parts, Group(plain(result, "bold red" if tally.failures else "bold green"), plain(coverage)))
 
 
 def _document(tally: _Tally) -> dict[str, Any]:

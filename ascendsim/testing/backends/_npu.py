@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ...findings import Kind
 from ...npu import presence
 from ...npu.execution import run_on_device
 from ...npu.profiling import detour, profiled
@@ -42,26 +43,30 @@ class Npu(Backend):
         fits = find_operator(operator).architecture in (None, self.chip.architecture)
         return super().cases(operator, **{"chip": self.chip if fits else None} | options).map(_stably_sorted)
 
-    def _danger(self, case: Case, lowered: Mapping[str, Any]) -> str | None:
-        """A fault or a hang would leave the device unusable. This is about the call that it will really get."""
+    def _reason_to_withhold(self, case: Case, lowered: Mapping[str, Any], values_only: bool) -> str | None:
+        """From the call that the device will really get, which may reach the kernel where the case does not.
+
+        A fault or a hang would leave the device unusable. And by values alone, a known defect would pass for a new one.
+        """
         if device_call(case.operator).obstacle(self.chip, **lowered):
             return None
         try:
             run = simulate(case.operator, **lowered, chip=self.chip)
         except (ValueError, TypeError) as error:
             return f"host tiling fails: {error}"
-        if cause := undefining(run):
+        defects = (it for it in run.findings if values_only and it.kind == Kind.VENDOR_DEFECT)
+        if cause := undefining(run) or next(defects, None):
             return f"the simulator finds {cause.kind}" + (f" ({cause.defect})" if cause.defect else "")
         return None
 
     def observe(self, case: Case) -> Observation:
         call = device_call(case.operator)
         arguments = call.bind(**case.arguments)
-        if danger := self._danger(case, call.lower(**arguments)):
-            return Observation(withheld=danger)
         obstacle = call.obstacle(self.chip, **arguments)
         if not obstacle and (case.chip.cores, case.chip.ub_bytes) != (self.chip.cores, self.chip.ub_bytes):
             obstacle = "the case was made for another chip"
+        if reason := self._reason_to_withhold(case, call.lower(**arguments), bool(obstacle)):
+            return Observation(withheld=reason)
         if obstacle:
             return Observation(run_on_device(call, arguments), obstacle)
         with profiled() as launches:
