@@ -34,6 +34,7 @@ from .arithmetic import ADD, MAXIMUM, MINIMUM
 from .instruction import instruction
 from .issue import NEGATIVE_COUNT, byte_length, issue
 from .lanes import TENSORS, loop_of, run_loop
+from .named_tuples import with_defaults
 from .parameters import OMITTED, PLAIN, Params
 from .scalars import bits_as
 
@@ -43,6 +44,7 @@ _CACHE_LINE, _READ_AHEAD = 64, 4096
 _ATOMIC_DTYPES = code_set(INT8, INT16, INT32, FLOAT16, BFLOAT16, FLOAT32)
 
 
+@with_defaults
 class CopyParams(NamedTuple):
     """Blocks to copy. The strides are gaps, from one block's end to the next one's start."""
 

@@ -1,0 +1,20 @@
+"""Habits that kernel authors bring from Ascend C and from Python."""
+
+import numpy as np
+
+from ascendsim.lang import ALL, CopyParams, Output, float32, kernel, launch
+
+X = np.arange(64, dtype=np.float32)
+
+
+def test_copy_params_have_their_defaults_when_compiled():
+    @kernel(compiled=True)
+    def copy(core, x, y):
+        tile = core.buffer(64, float32)
+        core.data_copy(tile, x, CopyParams(2, 1, src_stride=1))
+        core.pipe_barrier(ALL)
+        core.data_copy_pad(y, tile, CopyParams(1, 64))
+
+    run = launch(copy, 1, X, Output(16, float32))
+    assert run.findings == ()
+    assert run.outputs[0].tolist() == [*range(8), *range(16, 24)]
