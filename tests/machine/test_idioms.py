@@ -18,3 +18,15 @@ def test_copy_params_have_their_defaults_when_compiled():
     run = launch(copy, 1, X, Output(16, float32))
     assert run.findings == ()
     assert run.outputs[0].tolist() == [*range(8), *range(16, 24)]
+
+
+def test_a_kernel_that_trips_an_assertion_in_numba_runs_as_python():
+    @kernel
+    def store(core, y):
+        def total(*terms, **more):
+            return sum(terms) + sum(more.values())
+
+        y.set_value(0, total(1, last=2))
+
+    assert launch(store, 1, Output(1, np.int32)).outputs[0].tolist() == [3]
+    assert store.why_not_compiled

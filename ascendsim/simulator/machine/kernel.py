@@ -17,8 +17,14 @@ from ..state.handles import Core, Tensor
 from .passes import PINS, KernelCompiler, Pins, pins_of
 
 _WORTH_PINNING = 1 << 19  # elements in the largest tensor
-_NOT_COMPILABLE = (errors.NumbaError, errors.UnsupportedBytecodeError, NotImplementedError, TypeError, ValueError)
-
+_NOT_COMPILABLE = (
+    errors.NumbaError,
+    errors.UnsupportedBytecodeError,
+    AssertionError,  # some of numba's passes assert what they do not support
+    NotImplementedError,
+    TypeError,
+    ValueError,
+)
 
 _OPTIONS: dict[str, Any] = {"pipeline_class": KernelCompiler, "boundscheck": True}
 
@@ -90,7 +96,7 @@ class Kernel:
         except _NOT_COMPILABLE as error:
             if self._compiled:
                 raise
-            self.why_not_compiled = str(error)
+            self.why_not_compiled = str(error) or repr(error)
             return self.function
         entry = functools.partial(compiled.entry_point)
         entry.compiled = compiled  # type: ignore[attr-defined]  # the code lives only as long as this does
