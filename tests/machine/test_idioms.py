@@ -30,3 +30,12 @@ def test_a_kernel_that_trips_an_assertion_in_numba_runs_as_python():
 
     assert launch(store, 1, Output(1, np.int32)).outputs[0].tolist() == [3]
     assert store.why_not_compiled
+
+
+def test_a_bare_print_shows_a_tensor(capsys):
+    @kernel
+    def show(core, x):
+        print(core.id, x[62:])
+
+    launch(show, 1, X)
+    assert capsys.readouterr().out == "0 x[62:] (float32 in global memory): [62.0 63.0]\n"

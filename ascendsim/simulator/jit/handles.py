@@ -12,6 +12,7 @@ from numba.core.imputils import lower_constant
 from numba.core.typing import templates
 from numba.extending import (
     NativeValue,
+    box,
     intrinsic,
     lower_getattr_generic,
     models,
@@ -119,3 +120,10 @@ def _unbox_handle(handle_type: HandleType, boxed: Any, unboxer: Any) -> Any:
 @unbox(RecordType)
 def _unbox_record(record_type: RecordType, boxed: Any, unboxer: Any) -> Any:
     return NativeValue(_unbox_words(boxed, 1, unboxer)[0])
+
+
+@box(HandleType)
+@box(RecordType)
+def _refuse_to_box(numba_type: Any, value: Any, boxer: Any) -> None:
+    """Fails the compilation. numba's default fails in the run, where `print` swallows the error."""
+    raise TypeError(f"only plain Python can print or return {numba_type}")
