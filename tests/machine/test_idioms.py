@@ -1,8 +1,11 @@
 """Habits that kernel authors bring from Ascend C and from Python."""
 
 import numpy as np
+import pytest
 
-from ascendsim.lang import ALL, CopyParams, Output, float32, kernel, launch
+from ascendsim import lang
+from ascendsim.lang import ALL, MASK_PLACEHOLDER, CopyParams, Output, float32, kernel, launch
+from tests.machine.vectors import A910, A950, attempt, blank, holes
 
 X = np.arange(64, dtype=np.float32)
 
@@ -39,3 +42,25 @@ def test_a_bare_print_shows_a_tensor(capsys):
 
     launch(show, 1, X)
     assert capsys.readouterr().out == "0 x[62:] (float32 in global memory): [62.0 63.0]\n"
+
+
+@pytest.mark.parametrize(("chip", "filled"), [(A910, 64), (A950, 3)])
+@pytest.mark.parametrize("counter_mode", [False, True])
+@pytest.mark.parametrize(
+    "counted",
+    [
+        lambda core, x, work: core.adds(x, x, 1, 8),
+        lambda core, x, work: core.select(x, work.reinterpret_cast(lang.uint8), x, x, 8),
+        lambda core, x, work: core.reduce_sum(x, x, work, 8),
+    ],
+)
+def test_a_count_form_forgets_the_mask_on_the_910b(counted, counter_mode, chip, filled):
+    def body(core, dst, x, work):
+        if counter_mode:
+            core.set_mask_count()
+        core.set_vector_mask(3)
+        counted(core, x, work)
+        core.duplicate(dst, 1, MASK_PLACEHOLDER, 1)
+
+    outcome = attempt(body, blank(128), X, X, chip=chip)
+    assert (outcome.kinds, holes(outcome.buffers[0])) == ([], list(range(filled, 128)))

@@ -8,6 +8,7 @@ from typing import Any
 
 from numba.extending import register_jitable
 
+from ...chips import ASCEND_950
 from ...findings import Kind
 from ..checks.bounds import require_aligned
 from ..checks.legality import require, require_local, rule
@@ -177,6 +178,13 @@ def set_mask_norm(core: State) -> None:
     core.counter_mode = 0
 
 
+@inlined
+def end_count_form(core: State) -> None:
+    """The 910B's library runs a count in counter mode, and then restores the defaults, not the caller's mask."""
+    if core.architecture != ASCEND_950:
+        core.counter_mode, core.mask[0], core.mask[1] = 0, -1, -1
+
+
 @routine
 def load_mask(core: State, mask: Params, lanes: int) -> None:
     given, low, high = mask[0], mask[1], mask[2]
@@ -265,5 +273,6 @@ def lanewise(
     if repeats == COUNT_FORM:
         require(target.core, count[0] == PLAIN, BAD_REPEATS, repeats, 0)
         run_lanes(loop, target, first, second, count[1])
+        end_count_form(target.core)
     else:
         _run_repeats(loop, target, first, second, count, repeats, strides, operands)

@@ -36,7 +36,18 @@ from .arithmetic import BYTES, EVERY, FLOATS, MIDDLE, ordering
 from .gathers import WIDTH, by_width
 from .instruction import instruction
 from .issue import NEGATIVE_COUNT, issue, span
-from .lanes import BAD_MASK, COUNT_FORM, TENSORS, WITH_SCALAR, lane_at, lane_enabled, loop_of, run_loop, start_repeats
+from .lanes import (
+    BAD_MASK,
+    COUNT_FORM,
+    TENSORS,
+    WITH_SCALAR,
+    end_count_form,
+    lane_at,
+    lane_enabled,
+    loop_of,
+    run_loop,
+    start_repeats,
+)
 from .parameters import NO_PARAMS, Params
 from .repeats import (
     checked_stride,
@@ -236,6 +247,7 @@ def _select(
         for start in range(0, total, stretch):
             at, length = start << shift, min(stretch, total - start)
             _select_lanes(form, moved(dst, at), mask, 0, moved(first, at), moved(second, at), length)
+        end_count_form(core)
         return
     out, one = strides_of(core, strides, 3, 0), strides_of(core, strides, 3, 1)
     two = strides_of(core, strides, 3, 2) if form == TENSORS else one

@@ -34,7 +34,7 @@ from .casts import CONVERT
 from .gathers import CODE, by_dtype
 from .instruction import instruction
 from .issue import issue, operand, span
-from .lanes import COUNT_FORM, TENSORS, lane_enabled, load_mask, loop_of, run_recorded, start_repeats
+from .lanes import COUNT_FORM, TENSORS, end_count_form, lane_enabled, load_mask, loop_of, run_recorded, start_repeats
 from .parameters import Params
 from .repeats import checked_stride, fetch_repeat, plain_count, put_lanes, require_form, require_operand
 from .tensors import moved
@@ -265,8 +265,9 @@ def _start_total(dst: Tensor, src: Tensor, work: Tensor, count: Params, repeats:
 
 
 @inlined
-def _end_count_form(core: State, before: tuple[int, int, int]) -> None:
-    core.counter_mode, core.mask[0], core.mask[1] = before if core.architecture == ASCEND_950 else (0, -1, -1)
+def _end_total(core: State, before: tuple[int, int, int]) -> None:
+    core.counter_mode, core.mask[0], core.mask[1] = before
+    end_count_form(core)
 
 
 @routine
@@ -338,7 +339,7 @@ def reduce_sum(
         if (counted and not integers) if on_950 else (counted or repeats <= REPEAT >> (src.code & 3)):
             await_pipe(core, S, V)  # the library reads the sum with the scalar unit
     if counted:
-        _end_count_form(core, before)
+        _end_total(core, before)
 
 
 @routine
@@ -377,7 +378,7 @@ def _find_extreme(
         if on_910b:
             await_pipe(core, S, V)  # the library stores the result with the scalar unit
     if counted:
-        _end_count_form(core, before)
+        _end_total(core, before)
 
 
 def _declare_extreme(name: str, summary: str, kind: int) -> None:
