@@ -64,3 +64,19 @@ def test_a_count_form_forgets_the_mask_on_the_910b(counted, counter_mode, chip, 
 
     outcome = attempt(body, blank(128), X, X, chip=chip)
     assert (outcome.kinds, holes(outcome.buffers[0])) == ([], list(range(filled, 128)))
+
+
+def test_a_comment_alone_on_its_line_suppresses_the_next_line_only():
+    @kernel(compiled=False)
+    def reader(core, x):
+        # ascendsim: ignore[out_of_bounds_read] the host pads x
+        x.get_value(64)
+        x.get_value(65)
+        x.get_value(66)  # ascendsim: ignore[out_of_bounds_read] this line's own
+        x.get_value(67)
+        # ascendsim: ignore[race] another kind
+        x.get_value(68)
+
+    run = launch(reader, 1, X)
+    assert [it.offset for it in run.findings] == [65, 67, 68]
+    assert "suppressed: the host pads x" in run.notes[0].message

@@ -109,6 +109,17 @@ def allocated(core: State, address: int) -> int:
     return address
 
 
+def _reason_to_ignore(finding: Finding) -> str | None:
+    """From a comment that ends the finding's line, or has the line above to itself."""
+    if finding.location is None:
+        return None
+    above = finding.location._replace(line=finding.location.line - 1)
+    for comment in (_SUPPRESSION.search(finding.location.source), _SUPPRESSION.match(above.source)):
+        if comment and finding.kind in re.split(r"[, ]+", comment[1]):
+            return comment[2]
+    return None
+
+
 class Findings:
     """All that a run has reported, with repeats folded."""
 
@@ -120,9 +131,8 @@ class Findings:
         if key in self._entries:
             self._count(key, finding.count)
             return
-        comment = finding.location and _SUPPRESSION.search(finding.location.source)
-        if comment and finding.kind in re.split(r"[, ]+", comment[1]):
-            finding, is_note = replace(finding, message=f"{finding.message} (suppressed: {comment[2]})"), True
+        if reason := _reason_to_ignore(finding):
+            finding, is_note = replace(finding, message=f"{finding.message} (suppressed: {reason})"), True
         self._entries[key] = finding, is_note
 
     def _count(self, key: object, more: int) -> None:
