@@ -1,6 +1,7 @@
 """What a run has to say about a kernel."""
 
 import linecache
+import sys
 from dataclasses import dataclass
 from enum import StrEnum, auto
 from pathlib import Path
@@ -42,7 +43,9 @@ class Location(NamedTuple):
         return linecache.getline(self.file, self.line).strip()
 
     def __str__(self) -> str:
-        return f"{Path(self.file).name}:{self.line}"
+        shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+        cell = shell and shell.compile.format_code_name(self.file)
+        return f"{' '.join(cell) if cell else Path(self.file).name}:{self.line}"
 
 
 @dataclass(frozen=True, kw_only=True)

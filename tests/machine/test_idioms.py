@@ -1,5 +1,8 @@
 """Habits that kernel authors bring from Ascend C and from Python."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -80,3 +83,19 @@ def test_a_comment_alone_on_its_line_suppresses_the_next_line_only():
     run = launch(reader, 1, X)
     assert [it.offset for it in run.findings] == [65, 67, 68]
     assert "suppressed: the host pads x" in run.notes[0].message
+
+
+def test_a_finding_in_a_notebook_names_its_cell(tmp_path, monkeypatch):
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
+    cells = [
+        "from ascendsim.lang import kernel, launch",
+        "@kernel\ndef reader(core, x):\n    x.get_value(1)",
+        "print(launch(reader, 1, [0]).findings[0])",
+    ]
+    script = f"""
+from IPython import InteractiveShell
+shell = InteractiveShell.instance()
+for cell in {cells}:
+    shell.run_cell(cell, store_history=True)
+"""
+    assert "[Cell In[2]:3, core 0" in subprocess.check_output([sys.executable, "-c", script], text=True, timeout=120)
