@@ -30,7 +30,10 @@ class Output:
 
 @dataclass(frozen=True)
 class InOut:
-    """An argument of `launch`: a copy of an array that the kernel may change, returned among the outputs."""
+    """An argument of `launch`: a copy of an array that the kernel may change, returned among the outputs.
+
+    One InOut given for two parameters is one pointer given twice.
+    """
 
     array: Any
 
@@ -75,7 +78,11 @@ def launch(
 
     def run(device: Device, plan: Plan) -> tuple[np.ndarray, ...]:
         __tracebackhide__ = True
-        placed = [_place(device, name, argument) for name, argument in zip(names, arguments, strict=True)]
+        placed: list[Any] = []
+        for name, argument in zip(names, arguments, strict=True):
+            first = next(at for at, it in enumerate(arguments) if it is argument)
+            is_alias = isinstance(argument, InOut) and first < len(placed)
+            placed.append(placed[first] if is_alias else _place(device, name, argument))
         device.launch(kernel, blocks, *placed, budget=budget)
         returned = zip(placed, arguments, strict=True)
         return tuple(device.read(tensor) for tensor, argument in returned if isinstance(argument, Output | InOut))

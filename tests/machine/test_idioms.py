@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ascendsim import lang
-from ascendsim.lang import ALL, MASK_PLACEHOLDER, CopyParams, Output, float32, kernel, launch
+from ascendsim.lang import ALL, MASK_PLACEHOLDER, CopyParams, InOut, Output, float32, kernel, launch
 from tests.machine.vectors import A910, A950, attempt, blank, holes
 
 X = np.arange(64, dtype=np.float32)
@@ -99,3 +99,18 @@ for cell in {cells}:
     shell.run_cell(cell, store_history=True)
 """
     assert "[Cell In[2]:3, core 0" in subprocess.check_output([sys.executable, "-c", script], text=True, timeout=120)
+
+
+def test_one_inout_given_twice_is_one_pointer():
+    @kernel(compiled=False)
+    def shift(core, source, target):
+        tile = core.buffer(8, float32)
+        core.data_copy(tile, source[8 * core.id :], 8)
+        core.pipe_barrier(ALL)
+        core.data_copy(target[8 * core.id + 8 :], tile, 8)
+
+    both = InOut(X)
+    run = launch(shift, 2, both, both)
+    assert [it.kind for it in run.findings] == ["race"]
+    assert run.outputs[0][16] == run.outputs[1][16] == 0
+    assert launch(shift, 2, InOut(X), InOut(X)).findings == ()
