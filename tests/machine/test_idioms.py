@@ -114,3 +114,9 @@ def test_one_inout_given_twice_is_one_pointer():
     assert [it.kind for it in run.findings] == ["race"]
     assert run.outputs[0][16] == run.outputs[1][16] == 0
     assert launch(shift, 2, InOut(X), InOut(X)).findings == ()
+
+
+@pytest.mark.parametrize("condition", [bool, lambda value: value == 0, lambda value: value != 0])
+def test_a_branch_on_a_value_is_refused(condition):
+    with pytest.raises(TypeError, match=r"use value\.item\(\)"):
+        attempt(lambda core, x: condition(x.load(0)), X)

@@ -231,6 +231,13 @@ _ADD = Instruction(_scalar_add, inline=True, counted=True)
 Value.__add__ = _ADD.as_method()  # type: ignore[method-assign]
 
 
+def _refuse_to_test(value: Value, *other: Any) -> bool:
+    raise TypeError("a Value cannot be tested or compared; use value.item(), or tensor.get_value for tensor.load")
+
+
+Value.__bool__ = Value.__eq__ = _refuse_to_test  # type: ignore[attr-defined, method-assign, assignment]
+
+
 @templates.infer_global(operator.add)
 @templates.infer_global(operator.iadd)
 class _Adding(templates.AbstractTemplate):
