@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ascendsim import lang
-from ascendsim.lang import ALL, MASK_PLACEHOLDER, CopyParams, InOut, Output, float32, kernel, launch
+from ascendsim.lang import ALL, MASK_PLACEHOLDER, CopyParams, InOut, Output, float32, kernel, launch, uint64
 from tests.machine.vectors import A910, A950, attempt, blank, holes
 
 X = np.arange(64, dtype=np.float32)
@@ -120,3 +120,8 @@ def test_one_inout_given_twice_is_one_pointer():
 def test_a_branch_on_a_value_is_refused(condition):
     with pytest.raises(TypeError, match=r"use value\.item\(\)"):
         attempt(lambda core, x: condition(x.load(0)), X)
+
+
+def test_fixed_widths_are_integers_and_name_the_wrapped_value():
+    assert f"wraps to {2**64 - 1}" in attempt(lambda core: core.fixed(3 - 4, uint64)).text
+    assert attempt(lambda core: core.fixed(300, float32)).kinds == ["illegal_instruction"]

@@ -58,9 +58,13 @@ from .parameters import Number, Text
 _GARBAGE_BITS = int.from_bytes(bytes([GARBAGE] * 8), signed=True)
 
 NOT_GLOBAL = rule("takes a tensor in global memory")
+NOT_AN_INTEGER = rule("takes an integer dtype; core.value rounds to a float")
 WRAPS = problem(
     Kind.INTEGER_WRAP,
-    lambda event: f"{event.instruction}: {event.a} does not fit {NUMPY_DTYPES[event.c]}, and wraps to {event.b}",
+    lambda event: (
+        f"{event.instruction}: {event.a} does not fit {NUMPY_DTYPES[event.c]}, "
+        f"and wraps to {event.b % 2**64 if event.c == UINT64 else event.b}"
+    ),
 )
 UNDEFINED_SCALAR = problem(
     Kind.UNINITIALIZED,
@@ -255,6 +259,7 @@ for _operator in (operator.add, operator.iadd):
 @instruction(inline=True, counted=False)
 def fixed(core: State, number: int, dtype: DType) -> int:
     """An integer as a variable of that C type would hold it. If it wraps, that is a finding."""
+    require(core, dtype.code <= INT64, NOT_AN_INTEGER, 0, 0)
     wrapped = to_int(number, dtype.code & 7)
     if (wrapped != number or (dtype.code == UINT64 and number < 0)) and core.checking:
         complain(core, WRAPS, 0, number, wrapped, dtype.code)
