@@ -125,3 +125,14 @@ def test_a_branch_on_a_value_is_refused(condition):
 def test_fixed_widths_are_integers_and_name_the_wrapped_value():
     assert f"wraps to {2**64 - 1}" in attempt(lambda core: core.fixed(3 - 4, uint64)).text
     assert attempt(lambda core: core.fixed(300, float32)).kinds == ["illegal_instruction"]
+
+
+@pytest.mark.parametrize(("name", "dtype", "rest"), [("exp", "int32", (8,)), ("shift_left", "float32", (1, 8))])
+def test_a_triton_program_keeps_integer_and_float_instructions_apart(name, dtype, rest):
+    @kernel(pipes=False, compiled=False)
+    def program(core):
+        block = core.buffer(8, dtype)
+        getattr(core, name)(block, block, *rest)
+
+    (finding,) = launch(program, 1, chip=A950).findings
+    assert f"{name} does not take {dtype}" in finding.message

@@ -4,7 +4,7 @@ from ...chips import ARCHITECTURES, ASCEND_950
 from ...findings import Kind
 from ..jit.memory import likely
 from ..jit.routine import inlined, routine
-from ..state.dtypes import NUMPY_DTYPES
+from ..state.dtypes import INT64, NUMPY_DTYPES
 from ..state.handles import Tensor
 from ..state.records import LOCAL, State
 from .report import complain, halt, problem, report
@@ -29,6 +29,7 @@ NOT_LOCAL = problem(
     Kind.ILLEGAL_INSTRUCTION,
     lambda event: f"{event.instruction} works on the UB, but {event.tensor} is in global memory; copy it in first",
 )
+_INTEGERS = (2 << INT64) - 1
 
 
 @routine
@@ -45,9 +46,10 @@ def require(core: State, holds: bool, number: int, a: int, b: int) -> None:
 
 @inlined
 def require_dtype(tensor: Tensor, on_910b: int, on_950: int) -> None:
-    """The sets are from `code_set`."""
+    """The sets are from `code_set`. Triton takes any width of the kinds, integer or float, that the 950 takes."""
     allowed = on_950 if tensor.core.architecture == ASCEND_950 else on_910b
-    if not allowed >> tensor.code & 1 and tensor.core.has_pipes:
+    kind = _INTEGERS if tensor.code <= INT64 else ~_INTEGERS
+    if not allowed >> tensor.code & 1 and (tensor.core.has_pipes or not on_950 & kind):
         refuse(tensor.core, UNSUPPORTED_DTYPE, tensor.code, 0)
 
 
