@@ -1,11 +1,15 @@
 """The parameters that commands share, as annotations for typer."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ..chips import Chip
 from ..operators import OPERATORS
+from .arguments import input_files
+from .files import check_destinations
 
 OperatorName = Annotated[
     str,
@@ -32,7 +36,19 @@ Unchecked = Annotated[
 Schedule = Annotated[
     int | None, typer.Option("--schedule", metavar="SEED", help="Run cores and threads in another legal order.")
 ]
+Report = Annotated[
+    Path | None, typer.Option("--report", metavar="FILE.html", help="Also write one page with findings and pictures.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+def check_report(report: Path | None, words: Sequence[str]) -> None:
+    """Refuse a `Report` that cannot be written, or that is a file in `words`, before any work is done."""
+    if report is None:
+        return
+    check_destinations([report], input_files(words))
+    if report.suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"--report writes a web page, so its name must end in .html, which {report} does not")
 
 
 def parse_chip(text: str | None) -> Chip | None:

@@ -16,10 +16,16 @@ from ..defects import Defect
 from ..determinism import Determinism
 from ..findings import Finding, Location
 from ..results import CoreLoad, Plan, Run
+from .verdicts import MAX_PRINTED, Verdict, VerdictKind
 
-_CONTROL_CODES = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_CONTROL_CODES = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _MOST_LOAD_ROWS = 8
 _BAR_CELLS = 20
+_VERDICT_STYLES = {
+    VerdictKind.IDENTICAL: "bold green",
+    VerdictKind.REORDERED: "bold green",
+    VerdictKind.UNEXPLAINED: "bold red",
+}
 
 
 def plain(value: Any, style: str = "") -> Text:
@@ -65,14 +71,14 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Any]], numeric: Seque
     return grid
 
 
-def _describe_chip(chip: Chip) -> str:
+def describe_chip(chip: Chip) -> str:
     return f"{chip.name or 'custom'}: {counted(chip.cores, 'core')}, {chip.ub_bytes:,} bytes of UB"
 
 
 def render_plan(plan: Plan, *, tiling: bool = True) -> RenderableType:
     packed = "  ".join(f"{name}={value}".replace(", ", ",") for name, value in plan.tiling.items())
     rows = [
-        ("chip", plan.chip and _describe_chip(plan.chip)),
+        ("chip", plan.chip and describe_chip(plan.chip)),
         ("path", plan.path),
         *(("" if at else "choices", reason) for at, reason in enumerate(plan.reasons)),
         ("cores used", plan.cores_used),
@@ -112,14 +118,18 @@ def _source_line(location: Location | None) -> Text | None:
     return location and Text.assemble(plain(location, "cyan"), "  ", plain(location.source))
 
 
-def _render_finding(finding: Finding, style: str) -> RenderableType:
+def describe_details(finding: Finding) -> str:
     details = [
         finding.defect,
         finding.core is not None and f"core {finding.core}",
         finding.tile is not None and f"tile {finding.tile}",
         finding.count > 1 and f"{finding.count:,} times",
     ]
-    title = Text.assemble(plain(finding.kind, style), "  ", plain(", ".join(it for it in details if it), "dim"))
+    return ", ".join(it for it in details if it)
+
+
+def _render_finding(finding: Finding, style: str) -> RenderableType:
+    title = Text.assemble(plain(finding.kind, style), "  ", plain(describe_details(finding), "dim"))
     lines = fields([("at", _source_line(finding.location)), ("and", _source_line(finding.other))])
     return section(title, plain(finding.message), *([lines] if lines.row_count else []))
 
@@ -138,6 +148,17 @@ def spaced(*parts: RenderableType) -> RenderableType:
 def render_run(run: Run, *, tiling: bool = False) -> RenderableType:
     notes = [render_findings(run.notes, "note", "yellow")] if run.notes else []
     return spaced(render_plan(run.plan, tiling=tiling), render_loads(run.loads), *notes, render_findings(run.findings))
+
+
+def render_verdict(verdict: Verdict) -> RenderableType:
+    body: list[RenderableType] = [plain(verdict.message)]
+    if verdict.elements:
+        headings = "output", "element", "observed", "expected", "core", "tile"
+        rows = [["-" if cell is None else cell for cell in element] for element in verdict.elements[:MAX_PRINTED]]
+        body.append(table(headings, rows, numeric=headings))
+    if verdict.count > MAX_PRINTED:
+        body.append(plain(f"and {verdict.count - MAX_PRINTED:,} more", "dim"))
+    return section(plain(verdict.kind, _VERDICT_STYLES.get(verdict.kind, "bold yellow")), *body)
 
 
 def render_determinism(determinism: Determinism) -> RenderableType:

@@ -30,6 +30,7 @@ class Simulation:
     bind(*args, **kwargs) -> the arguments by name, as NumPy arrays and options.
     tiling(chip, **arguments) -> Plan, from shapes and dtypes alone. With `defects`, it also takes `repaired`.
     launch(device, plan, **arguments) -> an output, or a tuple of them.
+    cut(plan) -> the `Cut` that the plan's picture shows.
     """
 
     name: str
@@ -38,6 +39,7 @@ class Simulation:
     launch: Callable[..., Any]
     architecture: int | None = None
     defects: tuple[Defect, ...] = ()
+    cut: Callable[[Plan], Any] | None = None
 
 
 def make_plan(simulation: Simulation, arguments: Mapping[str, Any], chip: Chip | str | None, repaired: bool) -> Plan:

@@ -4,14 +4,15 @@ import numpy as np
 import typer
 
 from ...report.judging import judge
+from ...report.showing import render
 from ...report.verdicts import VerdictKind
 from ..arguments import parse_arguments
 from ..console import compiling_notice, finish
 from ..files import read_tensors
 from ..loading import load_operator
-from ..options import AsJson, ChipOption, OperatorArguments, OperatorName, Repaired, parse_chip
+from ..options import AsJson, ChipOption, OperatorArguments, OperatorName, Repaired, Report, check_report, parse_chip
 from ..values import file_named, parse_value
-from ..verdicts import render_verdict, verdict_document
+from ..verdicts import verdict_document
 
 
 def _outputs(text: str) -> list[np.ndarray]:
@@ -35,6 +36,7 @@ def command(
     values_only: Annotated[
         bool, typer.Option("--values-only", help="It is from another kernel: ask only whether it is right.")
     ] = False,
+    report: Report = None,
     as_json: AsJson = False,
 ) -> None:
     """Say whether an output dumped from a device is right, and whether the simulated kernel can give it.
@@ -43,9 +45,12 @@ def command(
 
     ascendsim judge masked_select x=x.npy mask=mask.npy --observed y.bin:float16
     """
+    check_report(report, [*(arguments or ()), *observed])
     found = load_operator(operator)
     given, outputs = parse_arguments(found, arguments), tuple(it for text in observed for it in _outputs(text))
     with compiling_notice():
         verdict = judge(found, outputs, **given, chip=parse_chip(chip), same_kernel=not values_only, repaired=repaired)
+        if report:
+            verdict.save_report(report)
     failed = verdict.kind not in (VerdictKind.IDENTICAL, VerdictKind.REORDERED)
-    finish(verdict_document(verdict), render_verdict(verdict), as_json=as_json, failed=failed)
+    finish(verdict_document(verdict), render(verdict), as_json=as_json, failed=failed)

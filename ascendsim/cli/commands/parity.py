@@ -12,14 +12,14 @@ from rich.progress import track
 from ... import npu
 from ...npu.versions import installed
 from ...operators import find_operator
-from ...report.terminal import counted, fields, plain, section, spaced, table
+from ...report.terminal import counted, fields, plain, render_verdict, section, spaced, table
 from ...testing.backends import Backend, FlagGemsInterpreter, Npu, Observation, TorchCpu
 from ...testing.case import Case
 from ...testing.parity import Comparison, DeviceFault, compare, observations
 from ...testing.recordings import Recorder, Recording
 from ..console import compiling_notice, finish
 from ..options import AsJson
-from ..verdicts import render_verdict, verdict_document
+from ..verdicts import verdict_document
 
 _BACKENDS: dict[str, type[Backend]] = {it.name: it for it in (Npu, TorchCpu, FlagGemsInterpreter)}
 _DEFAULT_CASES = 100

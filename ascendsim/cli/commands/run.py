@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,36 +11,46 @@ from ...determinism import check_determinism
 from ...operators import Operator, simulate
 from ...report.judging import judge
 from ...report.terminal import describe_array, fields, plain, render_determinism, render_run, section, spaced
-from ...report.verdicts import Method
+from ...report.verdicts import Method, Verdict, VerdictKind
 from ..arguments import input_files, parse_arguments
 from ..console import compiling_notice, finish
 from ..files import check_tensor_destinations, write_outputs
 from ..loading import load_operator
-from ..options import AsJson, ChipOption, OperatorArguments, OperatorName, Repaired, Schedule, Unchecked, parse_chip
+from ..options import (
+    AsJson,
+    ChipOption,
+    OperatorArguments,
+    OperatorName,
+    Repaired,
+    Report,
+    Schedule,
+    Unchecked,
+    check_report,
+    parse_chip,
+)
 
 _MOST_ELEMENTS_SHOWN = 5
 
 
-def _against_reference(
-    operator: Operator, outputs: tuple[np.ndarray, ...], arguments: dict[str, Any]
-) -> dict[str, Any]:
+def _against_reference(operator: Operator, outputs: tuple[np.ndarray, ...], arguments: dict[str, Any]) -> Verdict:
     """Whether the outputs are right. Any duplicate may win, and a float sum may be taken in any order."""
     try:
         verdict = judge(operator, outputs, **arguments, same_kernel=False)
     except (ValueError, IndexError) as error:
         message = f"There is no right answer to compare with: {error}"
-        return {"right": None, "message": message, "method": None, "count": 0, "elements": ()}
-    message = verdict.message
-    if verdict.right:
-        decided = f"The bits differ, but the reference admits them (by {verdict.method.replace('_', ' ')})."
-        message = "Every element equals the reference's." if verdict.method == Method.BITS else decided
-    return {**{key: getattr(verdict, key) for key in ("right", "method", "count", "elements")}, "message": message}
+        return Verdict(kind=VerdictKind.UNDEFINED, message=message, right=None)
+    if not verdict.right:
+        return verdict
+    decided = f"The bits differ, but the reference admits them (by {verdict.method.replace('_', ' ')})."
+    return replace(
+        verdict, message="Every element equals the reference's." if verdict.method == Method.BITS else decided
+    )
 
 
-def _render_comparison(comparison: dict[str, Any]) -> RenderableType:
-    elements = comparison["elements"][:_MOST_ELEMENTS_SHOWN]
-    more = [f"and {comparison['count'] - len(elements):,} more"] if comparison["count"] > len(elements) else []
-    headline = plain(comparison["message"], "green" if comparison["right"] else "red")
+def _render_comparison(comparison: Verdict) -> RenderableType:
+    elements = comparison.elements[:_MOST_ELEMENTS_SHOWN]
+    more = [f"and {comparison.count - len(elements):,} more"] if comparison.count > len(elements) else []
+    headline = plain(comparison.message, "green" if comparison.right else "red")
     return section("Against the reference", headline, *map(plain, [*elements, *more]))
 
 
@@ -63,6 +74,7 @@ def command(
         bool, typer.Option("--determinism", help="Also try other schedules, and exit with 1 if the bits change.")
     ] = False,
     tiling: Annotated[bool, typer.Option("--tiling", help="Show every field of the tiling.")] = False,
+    report: Report = None,
     as_json: AsJson = False,
 ) -> None:
     """Simulate an operator on tensors from files, check it, and compare it with the reference.
@@ -71,6 +83,7 @@ def command(
 
     ascendsim run masked_select x=x.npy mask=mask.npy -o y.npy
     """
+    check_report(report, arguments or ())
     found = load_operator(operator)
     given = parse_arguments(found, arguments)
     check_tensor_destinations(output or [], input_files(arguments))
@@ -81,6 +94,8 @@ def command(
         files = write_outputs(output, outputs) if output else [None] * len(outputs)
         comparison = _against_reference(found, outputs, given)
         order = check_determinism(found, **given, **settings) if determinism else None
+        if report:
+            run.save_report(report, expected=comparison)
 
     saved = [{"dtype": it.dtype, "shape": it.shape, "file": file} for it, file in zip(outputs, files, strict=True)]
     described = [
@@ -93,6 +108,8 @@ def command(
         _render_comparison(comparison),
         *([render_determinism(order)] if order else []),
     )
-    document = {**vars(run), "outputs": saved, "reference": comparison, "determinism": order}
-    failed = bool(run.findings) or not comparison["right"] or bool(order and order.depends_on_order)
+    reference = {key: getattr(comparison, key) for key in ("right", "method", "count", "elements", "message")}
+    reference |= {"method": None} if comparison.right is None else {}
+    document = {**vars(run), "outputs": saved, "reference": reference, "determinism": order}
+    failed = bool(run.findings) or not comparison.right or bool(order and order.depends_on_order)
     finish(document, shown, as_json=as_json, failed=failed)

@@ -6,6 +6,7 @@ from typing import Any
 from ....chips import ASCEND_950
 from ....signatures.indirect_load import bind
 from ...execution import Simulation, lazy_launch, outputs_or_raise
+from .cut import cut
 from .defects import DEFECTS
 from .tiling import choose_tiling
 
@@ -16,6 +17,7 @@ SIMULATION = Simulation(
     launch=lazy_launch(f"{__name__}.host"),
     architecture=ASCEND_950,
     defects=DEFECTS,
+    cut=cut,
 )
 
 

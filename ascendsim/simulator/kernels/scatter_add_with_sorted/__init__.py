@@ -5,6 +5,7 @@ from typing import Any
 from ....chips import ASCEND_950
 from ....signatures.scatter_add_with_sorted import bind
 from ...execution import Simulation, lazy_launch, outputs_or_raise
+from .cut import cut
 from .defects import DEFECTS
 from .tiling import choose_tiling
 
@@ -15,6 +16,7 @@ SIMULATION = Simulation(
     launch=lazy_launch(f"{__name__}.host"),
     architecture=ASCEND_950,
     defects=DEFECTS,
+    cut=cut,
 )
 
 

@@ -4,11 +4,12 @@ from typing import Any
 
 from ....signatures.unique import bind
 from ...execution import Simulation, lazy_launch, outputs_or_raise
+from .cut import cut
 from .defects import DEFECTS
 from .tiling import choose_tiling
 
 SIMULATION = Simulation(
-    name="unique", bind=bind, tiling=choose_tiling, launch=lazy_launch(f"{__name__}.host"), defects=DEFECTS
+    name="unique", bind=bind, tiling=choose_tiling, launch=lazy_launch(f"{__name__}.host"), defects=DEFECTS, cut=cut
 )
 
 

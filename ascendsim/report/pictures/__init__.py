@@ -1,0 +1,1 @@
+"""One file for each picture. Each draws what it is given, at a size that does not grow with the job."""
