@@ -12,7 +12,7 @@ from .terminal import counted
 
 def cut_of(plan: Plan) -> Cut | None:
     operator = OPERATORS.get(plan.operator)
-    if operator and operator.cut and plan.cores_used:
+    if operator and operator.cut and plan.path != "empty":
         # A user's operator may have the name of ours, with fields of its own.
         with contextlib.suppress(KeyError, TypeError, AttributeError):
             return operator.cut(plan)

@@ -119,9 +119,11 @@ class Gallery:
 
 def _focus(run: Run, core: int | None, kinds: tuple[Kind, ...]) -> tuple[int, Finding | None]:
     """The core to draw, and its first finding of the foremost of these kinds."""
+    from ..simulator.machine.device import MAX_BLOCKS  # numba, which a plan's pictures do without
+
     if core is not None:
-        blocks = max(len(run.loads), run.plan.cores_used, *(1 + (it.core or 0) for it in run.findings))
-        core = _checked("core", core, blocks)
+        may_have_more = run.plan.chip and len(run.loads) == run.plan.chip.cores
+        core = _checked("core", core, MAX_BLOCKS if may_have_more else len(run.loads))
     for finding in (it for kind in kinds for it in run.findings if it.kind == kind):
         if finding.core is not None and core in (None, finding.core):
             return finding.core, finding

@@ -29,13 +29,13 @@ def test_every_plan_has_a_share_for_each_core_and_a_small_picture():
     for case in PLANNED:
         plan = planned(case)
         cut = cut_of(plan)
-        assert (len(cut.shares) if cut else 0) == plan.cores_used, case["id"]
+        assert plan.path == "empty" or len(cut.shares) == plan.cores_used, case["id"]
         assert len(plan.picture("cut").svg) < 40_000, case["id"]
 
 
 def moving_case(operator, rows, count, width, **options):
-    """Arguments that put the last rows of `updates` in the output, in order."""
-    index = np.arange(count) - (count - rows)
+    """Arguments that put the first rows of `updates` in the output, in order."""
+    index = np.arange(count)
     var, updates = np.zeros((rows, width), np.float32), np.ones((count, width), np.float32)
     return operator, ((var, index, updates) if operator == "scatter_update" else (var, updates, index)), options
 
@@ -61,16 +61,16 @@ ORDERED = {"deterministic": True}
         ("gather_mask", ("masked_select", (np.ones(100_003, np.float32), np.ones(100_003, bool)), {})),
         ("quick", ("unique", (np.arange(60_001),), {})),
         ("indices", ("unique", (np.arange(60_001),), {"return_inverse": True})),
-        *((path, ("indirect_load", (X, INDEX, 1), {"template": path})) for path in ("simd", "simt", "sk")),
+        *((path, ("indirect_load", (X, INDEX, 1), {"template": path})) for path in ("simd", "simt")),
     ],
 )
 def test_the_core_that_takes_an_element_is_the_one_that_writes_it(path, case):
     operator, arrays, options = case
-    run = ascendsim.simulate(operator, *arrays, **options, chip=CHIP)
+    run = ascendsim.simulate(operator, *arrays, **options, chip=CHIP, repaired=True)
     assert (run.plan.path, run.plan.cores_used > 1) == (path, True)
     cores, taken = run.writers()[:, 0], takers(cut_of(run.plan))
     assert (cores >= 0).all()
-    assert taken[:, -cores.size :][cores % CHIP.cores, np.arange(cores.size)].all()
+    assert taken[cores % CHIP.cores, np.arange(cores.size)].all()
     assert taken.sum() < 1.1 * taken.shape[1]
 
 

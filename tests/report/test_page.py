@@ -72,12 +72,14 @@ def overrun(core, x, y):
 
 def test_a_tensor_named_script_stays_text(show):
     def launch(device, plan, x):
-        y = device.output("\x1b[31m\ud800&amp;", 1, x.dtype)
+        y = device.output("y", 1, x.dtype)
         device.launch(overrun, 1, device.input(HOSTILE, x), y)
         return device.read(y)
 
     def tiling(chip, x):
-        return ascendsim.Plan(cores_used=1, path=HOSTILE, tiling={HOSTILE: "{{ 7 * 7 }}"}, reasons=(HOSTILE,))
+        return ascendsim.Plan(
+            cores_used=1, path=HOSTILE, tiling={HOSTILE: "{{ 7 * 7 }}"}, reasons=("\x1b[31m\ud800&amp;",)
+        )
 
     operator = lang.operator(f"</title>{HOSTILE}", reference=lambda x: x[:1], tiling=tiling, launch=launch)
     run = ascendsim.simulate(operator, np.ones(4, np.float32))

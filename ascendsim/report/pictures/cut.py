@@ -89,15 +89,14 @@ def _tiles(canvas: Canvas, cut: Cut, core: int, share: Share, low: float, high: 
     bottom = top + (28 if cut.columns == 1 else 56)
     across = Scale(share.rows.start, share.rows.stop, low, high)
     canvas.box(low, top, high, bottom, _TILE_SHADE, stroke=TEAL)
-    for x in _edges(share.rows, across):
-        canvas.line(x, top, x, bottom, stroke=TEAL, stroke_width=0.7)
-    for y in _edges(share.columns, Scale(share.columns.start, share.columns.stop, top, bottom)):
-        canvas.line(low, y, high, y, stroke=TEAL, stroke_width=0.7)
+    lines = [f"M{x:.1f} {top:g}V{bottom:g}" for x in _edges(share.rows, across)]
+    down = Scale(share.columns.start, share.columns.stop, top, bottom)
+    lines += [f"M{low:g} {y:.1f}H{high:g}" for y in _edges(share.columns, down)]
+    canvas.path(lines, stroke=TEAL, stroke_width=0.7)
     place = f"{share.rows.start:,} to {share.rows.stop - 1:,}"
     if cut.columns > 1:
         place = f"rows {place}, columns {share.columns.start:,} to {share.columns.stop - 1:,}"
-    lines = [f"core {core}: {place}", *describe_share(cut, share)]
-    for at, line in enumerate(lines):
+    for at, line in enumerate([f"core {core}: {place}", *describe_share(cut, share)]):
         canvas.text(low, bottom + 16 + 15 * at, line, fill=GREY if at else INK)
 
 

@@ -105,7 +105,7 @@ def draw_pipes(core: int, steps: Sequence[Issued], finding: Finding | None) -> P
         canvas.text(_middle(pipe), top - 6, f"{pipe}: {_ROLES[pipe]}", "middle", fill=colour, font_weight=600)
     for at in parties:
         canvas.box(8, heights[at] - _ROW / 2, 872, heights[at] + _ROW / 2, LIGHT_RED, data_part="finding")
-    for before, at in itertools.pairwise([None, *shown]):
+    for before, at in zip([None, *shown], shown, strict=False):
         if before is not None and at > before + 1:
             skipped = sum(row.repeats for row in rows[before + 1 : at])
             canvas.text(_SOURCE, heights[at] - _ROW + 3.5, f"… {skipped:,} more …", font_size=10, fill=GREY)

@@ -22,7 +22,7 @@ def _tally(writers: np.ndarray, count: int, cells: int) -> np.ndarray:
 
 def _caption(tally: np.ndarray, culprits: np.ndarray, noun: str) -> str:
     totals, crowd = tally.sum(axis=(0, 2)), round(np.count_nonzero(tally[:, 1:].any(axis=0), axis=0).mean())
-    authors = counted(np.count_nonzero(totals[1:]), noun)
+    authors = counted(int(np.count_nonzero(totals[1:])), noun)
     caption = f"The last writer of each of {counted(totals.sum(), 'element')}, on {authors}."
     if crowd > 2:
         caption += f" A stretch of {round(totals.sum() / tally.shape[2]):,} has about {crowd:,} writers."
@@ -62,7 +62,7 @@ def draw_writers(output: int, writers: np.ndarray, marked: np.ndarray, cores: in
         fill_cells(canvas, grid, across, down, colour, meaning)
     ring_cells(canvas, wrong[:-1], across, down)
 
-    bottom, unwritten = down.high, tally[:, :1].any(axis=0)
+    bottom, unwritten = down.high, tally[:, :1].sum(axis=0) > 0
     untouched = ~(even | odd).any(axis=0, keepdims=True)
     if unwritten.any():
         nobody = Scale(0, 1, bottom + 6, bottom := bottom + 20)
