@@ -46,7 +46,10 @@ class Step:
 
 
 def _number(value: Any) -> str:
-    return str(value) if value.dtype.isbuiltin == 1 else f"{float(value):.8g}"
+    """A narrow float gets more digits than tell it from its neighbours, so that a line's arithmetic adds up."""
+    if value.dtype.kind in "biuc" or value.itemsize > 4:
+        return str(value)
+    return f"{float(value):.{9 if value.itemsize == 4 else 7}g}"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -97,7 +97,11 @@ def _misfit(observed: Outputs, expected: Outputs, whose: str) -> str:
 
 
 def _writers(run: Run | None, output: int, positions: list[int]) -> list[tuple[int, int] | None]:
-    return [None] * len(positions)
+    """The core and tile of the last store to each position, where the run has that element and a kernel wrote it."""
+    held = [it for it in positions if run and it < run.outputs[output].size]
+    rows = zip(held, run.writers(held, output).tolist(), strict=True) if run and held else ()
+    found = {position: (core, tile) for position, (core, tile) in rows if core >= 0}
+    return [found.get(position) for position in positions]
 
 
 def _listed(offending: Positions, observed: Outputs, expected: Outputs, run: Run | None) -> dict[str, Any]:

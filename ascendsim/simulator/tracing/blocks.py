@@ -50,6 +50,10 @@ def _issued(event: np.void, marked: bool) -> Issued:
 def timeline(replay: "Replay", core: int, limit: int, around: Finding | None) -> tuple[Issued, ...]:
     recorder = _record(replay, core)
     events = recorder.events[recorder.events["kind"] != RESERVED]
+    handouts = [
+        it for it in np.unique(events["site"]).tolist() if (site := site_at(it)) and site.instruction == "alloc"
+    ]
+    events = events[(events["kind"] != ISSUED) | ~np.isin(events["site"], handouts)]
     parties = _parties(events, around) if around else []
     start = max(0, min(parties[0] - limit // 2, events.size - limit)) if parties else 0
     return tuple(_issued(event, at in parties) for at, event in enumerate(events[start : start + limit], start))

@@ -52,6 +52,7 @@ class Replay:
         self._schedule, self._python_cores = schedule, tuple(python_cores)
         self.arrays = _named_arrays(arguments.items())
         watched = self.arrays or _named_arrays((f"argument {at}", it) for at, it in enumerate(inputs))
+        self.given: Mapping[str, Any] = {**(arguments or watched), "schedule": schedule}
         self._samples = [(name, array, _sample(array)) for name, array in watched.items()]
 
     def run(self, recorder: "Recorder") -> tuple[np.ndarray, ...]:
