@@ -81,6 +81,7 @@ def test_sizes_stay_in_range_and_crowd_the_edges():
         (lambda: cases("unique", dtypes="float32"), "must be a list"),
         (lambda: cases("masked_select", chip="Ascend950PR_9589"), "cannot run masked_select"),
         (lambda: chips(min_cores=3, max_cores=2), "more than max_cores"),
+        (lambda: chips(max_ub_bytes=4096), "more than max_ub_bytes"),
         (lambda: sizes(3, 2), "min_value must be"),
     ],
 )

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from ._sizes import draw_positions, draw_size, one_in
 
 _STYLES = ("counting", "whole", "spread", "spread", "special", "bits")
+_PERIOD = 65537  # at which a longer array repeats, to save time. A prime, so that it fits no tile
 
 
 def draw_generator(draw: st.DrawFn) -> np.random.Generator:
@@ -52,7 +53,7 @@ def draw_values(draw: st.DrawFn, shape: Sequence[int], dtype: np.dtype, *, zeros
     """Shrinks to 1, 2, 3 and so on, or to `zeros`."""
     style, generator = draw(st.sampled_from(("zeros",) * zeros + _STYLES)), draw_generator(draw)
     with np.errstate(all="ignore"):
-        return _elements(style, generator, math.prod(shape), dtype).reshape(shape)
+        return np.resize(_elements(style, generator, min(math.prod(shape), _PERIOD), dtype), shape)
 
 
 def draw_view(draw: st.DrawFn, array: np.ndarray) -> np.ndarray:
@@ -77,10 +78,12 @@ def draw_runs(draw: st.DrawFn, count: int, edges: Sequence[int]) -> np.ndarray:
 
 
 def draw_strays(draw: st.DrawFn, index: np.ndarray, limit: int, edges: Sequence[int]) -> None:
-    """Put one value outside [0, `limit`) in a few stretches of the flat `index`."""
+    """Put one value outside [0, `limit`) in the flat `index`: in a few stretches, as padding, or all over."""
     limits = np.iinfo(index.dtype)
     strays = [-1, limit, -1, -2, limit + 1, 255, 32767, limits.max, limits.min, 2**32, 2**32 + limit - 1, -(2**32)]
     stray = draw(st.sampled_from([it for it in strays if not 0 <= it < limit and limits.min <= it <= limits.max]))
-    length = draw_size(draw, 1, index.size, edges)
-    for start in draw_positions(draw, index.size, edges, least=1):
+    style, length = draw(st.sampled_from(("stretches", "padding", "all_over"))), draw_size(draw, 1, index.size, edges)
+    for start in [0] if style == "padding" else draw_positions(draw, index.size, edges, least=1):
         index[start : start + length] = stray
+    if style == "all_over":
+        index[draw_generator(draw).random(index.size) < 0.5] = stray

@@ -1,6 +1,5 @@
 """What the two scatter operators' strategies have in common."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -29,10 +28,16 @@ def draw_empty(draw: st.DrawFn) -> Extents:
 
 
 def draw_operands(
-    draw: st.DrawFn, extents: Extents, dtype: np.dtype, index: np.ndarray, scalar: bool
+    draw: st.DrawFn, extents: Extents, dtype: np.dtype, index: np.ndarray, scalar: bool, agreeing: bool = False
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """var, the flat `index` in a shape, and the updates."""
+    """var, the flat `index` in a shape, and the updates. If `agreeing`, equal indices have equal updates."""
     row, index = draw_shape(draw, extents.width), index.reshape(draw_shape(draw, extents.indices))
     var = draw_values(draw, (extents.rows, *row), dtype, zeros=True)
-    shape: Sequence[int] = draw(st.sampled_from(((), (1,)))) if scalar else index.shape + row
-    return draw_view(draw, var), index, draw_view(draw, draw_values(draw, shape, dtype))
+    if scalar:
+        updates = draw_values(draw, draw(st.sampled_from(((), (1,)))), dtype)
+    elif agreeing:
+        distinct, which = np.unique(index, return_inverse=True)
+        updates = draw_values(draw, (distinct.size, *row), dtype)[which.reshape(-1)].reshape(index.shape + row)
+    else:
+        updates = draw_values(draw, index.shape + row, dtype)
+    return draw_view(draw, var), index, draw_view(draw, updates)

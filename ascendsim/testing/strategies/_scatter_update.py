@@ -33,10 +33,11 @@ _CHIP_LIMITS: dict[str, dict[str, int]] = {
     "empty": {"min_ub_bytes": 131072 + 4096},
 }
 PATHS = tuple(_CHIP_LIMITS)
+_TIGHT = {"max_cores": 1, "min_ub_bytes": 2 * SIMT_CACHE_BYTES, "max_ub_bytes": 2 * SIMT_CACHE_BYTES + 12288}
 _SPLITTING_LIMITS: dict[str, tuple[dict[str, int], ...]] = {
     "simd": ({"max_cores": 2}, {"min_cores": 12}),
-    "simd_sort": ({"max_cores": 1, "min_ub_bytes": 2 * SIMT_CACHE_BYTES}, {"max_cores": 1}),
-    "simd_mask": ({"max_cores": 1, "min_ub_bytes": 2 * SIMT_CACHE_BYTES},),
+    "simd_sort": (_TIGHT, _TIGHT, _TIGHT, {"max_cores": 1}),  # on a tight UB, the fewest rows make several tiles
+    "simd_mask": (_TIGHT, {"max_cores": 1, "min_ub_bytes": 2 * SIMT_CACHE_BYTES}),
 }
 _SPLITTING_BYTES = 2**22  # rows that are split are long, so a smaller `max_bytes` leaves them to chance
 
@@ -57,17 +58,17 @@ def _draw_split(draw: st.DrawFn, path: str, chip: Chip, itemsize: int, plan: _Pl
     more, block = draw(st.integers(0, 9)), 32 // itemsize
     if path == "simd_sort":
         count, width = _SORTED_ROWS + more, _SORTED_CHUNK_BYTES // itemsize + draw(st.integers(0, block))
-        return Extents(draw_size(draw, 1, count - 1, _KEY_EDGES), width, count)
+        return Extents(1 if draw(st.booleans()) else draw_size(draw, 1, count - 1, _KEY_EDGES), width, count)
     if path == "simd_mask":
         least = _MASKED_CHUNK_BYTES // itemsize
-        extents = Extents(draw_size(draw, 1, _MASKED_ROWS // 5), least, _MASKED_ROWS + more)
+        extents = Extents(draw_size(draw, 1, _MASKED_ROWS // 5), 2 * least, _MASKED_ROWS + more)
         first = plan(extents)
-        chunk = first.tiling.get("process_col_per_ub", 0) if first else 0
-        return extents._replace(width=snapped(draw, draw_size(draw, least, 2 * least), least, 2 * least, [chunk]))
+        chunk = first.tiling.get("process_col_per_ub", least) if first else least
+        return extents._replace(width=max(least, -(-least // chunk) * chunk + draw(st.integers(-2, 1))))
     whole = _longest_whole_row(chip, itemsize)
     if chip.cores <= 2:  # a tile then has 64 rows
-        count = chip.cores * draw_size(draw, 1, 130, [64])
-        width = whole + draw(st.integers(-1, 2)) * block
+        count = chip.cores * (draw(st.sampled_from((1, 64, 64))) + more)
+        width = whole + draw(st.sampled_from((1, 0, 1, 2, -1))) * block
     else:  # a block of columns for each core, and only the last block's remainder makes a row too long
         width = chip.cores * (whole - draw(st.integers(0, 2)) * block) + chip.cores - 1
         count = 8192 * chip.cores // max(1, width) + 1 + more % 4
@@ -138,7 +139,7 @@ def _draw_indices(draw: st.DrawFn, count: int, rows: int, edges: list[int]) -> n
 
 def draw_case(draw: st.DrawFn, request: Request, path: str) -> Case:
     dtype, index_dtype = draw(st.sampled_from(request.dtypes)), draw(st.sampled_from(INDEX_DTYPES))
-    splits = one_in(draw, 3) and path in _SPLITTING_LIMITS and request.max_bytes >= _SPLITTING_BYTES
+    splits = one_in(draw, 3 if request.valid else 2) and path in _SPLITTING_LIMITS and request.max_bytes >= _SPLITTING_BYTES
     limits = draw(st.sampled_from(_SPLITTING_LIMITS[path] if splits else (_CHIP_LIMITS[path],)))
     chip = request.draw_chip(draw, **{"min_ub_bytes": MIN_UB_BYTES, **limits})
     ordered = path.startswith("deterministic")
@@ -160,6 +161,8 @@ def draw_case(draw: st.DrawFn, request: Request, path: str) -> Case:
     index = _draw_indices(draw, extents.indices, extents.rows, edges).astype(index_dtype)
     if not request.valid:
         draw_strays(draw, index, extents.rows, edges)
-    var, index, updates = draw_operands(draw, extents, dtype, index, scalar)
+    # Any duplicate may win, so among many different ones almost every value is right, and a wrong row hides.
+    agreeing = draw(st.sampled_from((False, True, splits))) and not ordered
+    var, index, updates = draw_operands(draw, extents, dtype, index, scalar, agreeing)
     arguments = {"var": var, "indices": index, "updates": updates, "deterministic": deterministic}
     return Case(request.operator, arguments, chip)

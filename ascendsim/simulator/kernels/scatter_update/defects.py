@@ -6,7 +6,43 @@ _REWRITTEN = "f79f33951 rewrote this tiling."
 _OVERRUN = (Kind.OUT_OF_BOUNDS_READ, Kind.OUT_OF_BOUNDS_WRITE, Kind.UNINITIALIZED)
 
 # Examples are float32 with int32 indices on the default chip, unless they say otherwise.
+# The missing waits come first, so that they claim their own hazards before narrow_keys_read_wide can.
 DEFECTS = (
+    Defect(
+        name="mask_reads_unordered",
+        trigger="`simd_mask`: `var` (1, 64) and 1001 indices on one core.",
+        effect=(
+            "With auto-sync off, the scalar unit reads the indices with no wait for MTE2 to load them, and its marks "
+            "with no wait for V to clear them. The simulator's output is that of a run in which both were in time."
+        ),
+        repair="It waits for MTE2_S and V_S.",
+        upstream=_OPEN,
+        symptoms=(Kind.PIPE_HAZARD,),
+    ),
+    Defect(
+        name="scalar_fill_unordered",
+        trigger="A scalar update on `simd`, or on `simd_sort` with split rows: `var` (1, 64) and one index.",
+        effect=(
+            "V fills the tile, but its queue makes MTE3 wait only for MTE2, so the tile can be stored before it is "
+            "filled. The simulator's output is that of a run in which the fill was in time."
+        ),
+        repair="MTE3 waits for V, and V for the buffer to come free.",
+        upstream=_OPEN,
+        symptoms=(Kind.PIPE_HAZARD,),
+    ),
+    Defect(
+        name="duplicate_stores_unordered",
+        trigger=(
+            "`simd` or `simd_sort`, and a core stores to one row twice within two tiles: `var` (1, 64) and [0, 0]."
+        ),
+        effect=(
+            "MTE3 does not keep two copies in order, so even on one core either update, or parts of each, can win. "
+            "The simulator lets the later one."
+        ),
+        repair="A barrier on MTE3 comes before each copy. Cores still race, as they may.",
+        upstream=_OPEN,
+        symptoms=(Kind.PIPE_HAZARD,),
+    ),
     Defect(
         name="narrow_keys_read_wide",
         trigger=(
@@ -19,7 +55,7 @@ DEFECTS = (
         ),
         repair="Keys are read at their own width.",
         upstream=_OPEN,
-        symptoms=(Kind.OUT_OF_BOUNDS_READ, Kind.UNINITIALIZED),
+        symptoms=(Kind.OUT_OF_BOUNDS_READ, Kind.UNINITIALIZED, Kind.PIPE_HAZARD),
     ),
     Defect(
         name="split_source_row",
@@ -111,41 +147,6 @@ DEFECTS = (
         symptoms=(Kind.HANG,),
     ),
     Defect(
-        name="mask_reads_unordered",
-        trigger="`simd_mask`: `var` (1, 64) and 1001 indices on one core.",
-        effect=(
-            "With auto-sync off, the scalar unit reads the indices with no wait for MTE2 to load them, and its marks "
-            "with no wait for V to clear them. The simulator's output is that of a run in which both were in time."
-        ),
-        repair="It waits for MTE2_S and V_S.",
-        upstream=_OPEN,
-        symptoms=(Kind.PIPE_HAZARD,),
-    ),
-    Defect(
-        name="scalar_fill_unordered",
-        trigger="A scalar update on `simd`, or on `simd_sort` with split rows: `var` (1, 64) and one index.",
-        effect=(
-            "V fills the tile, but its queue makes MTE3 wait only for MTE2, so the tile can be stored before it is "
-            "filled. The simulator's output is that of a run in which the fill was in time."
-        ),
-        repair="MTE3 waits for V, and V for the buffer to come free.",
-        upstream=_OPEN,
-        symptoms=(Kind.PIPE_HAZARD,),
-    ),
-    Defect(
-        name="duplicate_stores_unordered",
-        trigger=(
-            "`simd` or `simd_sort`, and a core stores to one row twice within two tiles: `var` (1, 64) and [0, 0]."
-        ),
-        effect=(
-            "MTE3 does not keep two copies in order, so even on one core either update, or parts of each, can win. "
-            "The simulator lets the later one."
-        ),
-        repair="A barrier on MTE3 comes before each copy. Cores still race, as they may.",
-        upstream=_OPEN,
-        symptoms=(Kind.PIPE_HAZARD,),
-    ),
-    Defect(
         name="zero_rows_per_tile",
         trigger=(
             "A row fits half the UB budget, but not with its index: `var` (2, 27640) and one index on one core. "
@@ -185,7 +186,7 @@ DEFECTS = (
         ),
         repair="The tile has no runs.",
         upstream=_OPEN,
-        symptoms=(Kind.OUT_OF_BOUNDS_READ, Kind.UNINITIALIZED),
+        symptoms=(Kind.OUT_OF_BOUNDS_READ, Kind.UNINITIALIZED, Kind.INTEGER_WRAP),
         valid_input=False,
     ),
     Defect(
