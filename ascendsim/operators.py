@@ -118,6 +118,7 @@ def simulate(
     schedule: int | None = None,
     repaired: bool = False,
     python_cores: Collection[int] = (),
+    host_threads: int = 1,
     **kwargs: Any,
 ) -> Run:
     """Run an operator's kernels. Findings are returned, never raised.
@@ -126,10 +127,13 @@ def simulate(
     schedule: a seed for another legal order of cores and threads. By default the lowest runs first.
     repaired: mend the catalogued vendor defects.
     python_cores: the blocks to run as plain Python, for pdb and print.
+    host_threads: how many of this machine's threads may share the work, where that cannot change the result.
     """
     __tracebackhide__ = True
     settings: dict[str, Any] = {"chip": chip, "check": check, "schedule": schedule, "repaired": repaired}
-    return execute(find_operator(operator), args, kwargs, python_cores=python_cores, **settings)
+    return execute(
+        find_operator(operator), args, kwargs, python_cores=python_cores, host_threads=host_threads, **settings
+    )
 
 
 def vendor_defects(operator: str | Operator) -> tuple[Defect, ...]:

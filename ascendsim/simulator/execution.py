@@ -86,6 +86,7 @@ def execute(
     schedule: int | None = None,
     repaired: bool = False,
     python_cores: Collection[int] = (),
+    host_threads: int = 1,
     surveying: bool = False,
 ) -> Run:
     from .machine.device import Device  # numba is imported by the first run, not with the package
@@ -97,7 +98,12 @@ def execute(
     plan = make_plan(simulation, arguments, chip, repaired)
     assert plan.chip
     device = Device(
-        plan.chip, check=as_flag("check", check), schedule=schedule, python_cores=python_cores, surveying=surveying
+        plan.chip,
+        check=as_flag("check", check),
+        schedule=schedule,
+        python_cores=python_cores,
+        host_threads=host_threads,
+        surveying=surveying,
     )
     outputs = as_outputs(simulation.launch(device, plan, **arguments))
     findings, notes = _name_defects(simulation.defects, plan, *device._findings.split())
@@ -116,7 +122,7 @@ def execute(
 def outputs_or_raise(simulation: Simulation, arguments: Mapping[str, Any], settings: Mapping[str, Any]) -> Any:
     """The body of each `simulator.<operator>` function."""
     __tracebackhide__ = True
-    unknown = settings.keys() - {"chip", "check", "schedule", "repaired", "python_cores"}
+    unknown = settings.keys() - {"chip", "check", "schedule", "repaired", "python_cores", "host_threads"}
     if unknown:
         raise TypeError(f"{simulation.name}() got an unexpected keyword argument {unknown.pop()!r}")
     run = execute(simulation, (), arguments, **settings)

@@ -175,6 +175,15 @@ class Findings:
         ctypes.memset(ctypes.addressof(state.reports), 0, ctypes.sizeof(state.reports))
         state.reports_used = 0
 
+    def absorb(self, other: "Findings") -> None:
+        """Move another's entries here."""
+        for key, entry in other._entries.items():
+            if key in self._entries:
+                self._count(key, entry[0].count)
+            else:
+                self._entries[key] = entry
+        other._entries.clear()
+
     def split(self) -> tuple[list[Finding], list[Finding]]:
         """The findings, and the notes."""
         entries = self._entries.values()

@@ -1,5 +1,6 @@
 """The host's view of a simulated chip: allocate, launch, read back."""
 
+import math
 import random
 from collections.abc import Collection
 from numbers import Integral
@@ -14,8 +15,9 @@ from ...findings import Finding, Kind
 from ...results import CoreLoad
 from ..checks.report import Findings
 from ..jit.bitmaps import find_bit
-from ..state.records import INOUT, INPUT, MAX_INSTRUCTIONS, OUTPUT, TRACING, WORKSPACE
-from .global_memory import GlobalTensor, garbage, require_memory
+from ..state.records import GARBAGE, INOUT, INPUT, MAX_INSTRUCTIONS, OUTPUT, TRACING, WORKSPACE
+from .global_memory import GlobalTensor, require_memory
+from .host_threads import HostThreads
 from .instruction import INSTRUCTION_NAMES
 from .kernel import Kernel
 from .recorder import Allocation, Recorder, Taken
@@ -36,6 +38,7 @@ class Device:
         check: bool = True,
         schedule: int | None = None,
         python_cores: Collection[int] = (),
+        host_threads: int = 1,
         surveying: bool = False,
         recorder: Recorder | None = None,
     ) -> None:
@@ -48,6 +51,7 @@ class Device:
         self.halted = False
         self._random = None if schedule is None else random.Random(f"schedule {int(schedule)}")
         self._python_cores = frozenset(python_cores)
+        self._host_threads = HostThreads(host_threads)
         self._surveying = surveying
         self._recorder = recorder
         self._checking = TRACING if recorder else int(self.check)
@@ -63,6 +67,12 @@ class Device:
             self._recorder.add(Allocation(tensor, given, taken))
         return tensor
 
+    def _garbage(self, name: str, shape: int | tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+        require_memory(name, math.prod(map(int, np.atleast_1d(shape))) * dtype.itemsize)
+        array = np.empty(shape, dtype)
+        self._host_threads.fill(array, GARBAGE)
+        return array
+
     def input(self, name: str, array: Any, *, taken: Taken | None = None) -> GlobalTensor:
         """An array that kernels only read, flat in C order.
 
@@ -76,20 +86,24 @@ class Device:
         """A copy of an array, for kernels to change."""
         array = as_array(name, array)
         require_memory(name, array.nbytes)
-        return self._allocate(name, np.array(array, order="C"), INOUT, array)
+        return self._allocate(name, self._host_threads.copy(array), INOUT, array)
 
     def output(self, name: str, shape: int | tuple[int, ...], dtype: DTypeLike) -> GlobalTensor:
         """Memory that starts undefined, and in which an undefined value is a finding."""
-        return self._allocate(name, garbage(name, shape, np.dtype(dtype)), OUTPUT)
+        return self._allocate(name, self._garbage(name, shape, np.dtype(dtype)), OUTPUT)
 
     def workspace(self, name: str, shape: int | tuple[int, ...], dtype: DTypeLike = np.uint8) -> GlobalTensor:
         """Memory that starts undefined, and may hold undefined values."""
-        return self._allocate(name, garbage(name, shape, np.dtype(dtype)), WORKSPACE)
+        return self._allocate(name, self._garbage(name, shape, np.dtype(dtype)), WORKSPACE)
 
-    def launch(self, kernel: Kernel, blocks: int, *arguments: Any, budget: int | None = None) -> None:
+    def launch(
+        self, kernel: Kernel, blocks: int, *arguments: Any, budget: int | None = None, independent: bool = False
+    ) -> None:
         """Run `kernel(core, *arguments)` once for each block. After a launch has halted, no other runs.
 
         `budget` is the steps that a block may take: passes of loops when compiled, and instructions when not.
+        `independent` promises that between two barriers no block touches bytes that another writes, so that an
+        unchecked run may share the blocks among host threads.
         """
         __tracebackhide__ = True
         if not isinstance(kernel, Kernel):
@@ -100,7 +114,9 @@ class Device:
         if budget is None:
             elements = sum(it._array.size for it in arguments if isinstance(it, GlobalTensor))
             budget = BASE_BUDGET + BUDGET_PER_ELEMENT * elements
-        self.halted = self.halted or not Scheduler(self, kernel, int(blocks), arguments, budget).run()
+        in_order = self._checking or self._random or self._python_cores or not independent
+        crews = 1 if in_order else min(int(blocks), self._host_threads.count)
+        self.halted = self.halted or not Scheduler(self, kernel, int(blocks), arguments, budget, crews).run()
 
     def read(self, tensor: GlobalTensor, count: int | None = None, start: int = 0) -> np.ndarray:
         """The tensor's array, or `count` of its elements from `start`. Reading what was never written is a finding."""
@@ -116,7 +132,7 @@ class Device:
                 message = f"no core wrote a defined value to {tensor.name}[{offset}]"
                 self.report(Finding(kind=Kind.UNWRITTEN_OUTPUT, message=message, tensor=tensor.name, offset=offset))
         is_part = array.size < tensor._array.size
-        array = array.copy() if is_part else array
+        array = self._host_threads.copy(array) if is_part else array
         if self._recorder:
             self._recorder.read(tensor, array, start if is_part else 0, is_part)
         return array

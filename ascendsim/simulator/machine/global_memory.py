@@ -1,6 +1,5 @@
 """Allocations in global memory, as the host holds them."""
 
-import math
 import os
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from ..jit.bitmaps import bitmap_bytes
 from ..state.dtypes import code_of
 from ..state.handles import Core, Tensor
-from ..state.records import CHECKING, GARBAGE, INPUT, OUTPUT, UNCHECKED, WORKSPACE, Region
+from ..state.records import CHECKING, INPUT, OUTPUT, UNCHECKED, WORKSPACE, Region
 from ..state.sites import intern
 
 PHYSICAL_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
@@ -20,13 +19,6 @@ def require_memory(name: str, length: int) -> None:
             f"{name} needs {length / 2**30:.1f} GiB, and this machine has {PHYSICAL_BYTES / 2**30:.1f} GiB; "
             "`plan` works on shapes of any size"
         )
-
-
-def garbage(name: str, shape: int | tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    require_memory(name, math.prod(map(int, np.atleast_1d(shape))) * dtype.itemsize)
-    array = np.empty(shape, dtype)
-    array.reshape(-1).view(np.uint8).fill(GARBAGE)
-    return array
 
 
 class GlobalTensor:

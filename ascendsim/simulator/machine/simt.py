@@ -7,6 +7,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
@@ -174,44 +175,37 @@ def _atomic_element(tensor: Tensor, index: int, value: Value, operation: int) ->
 
 
 @inlined
-def _tag_of_old(core: State, address: int) -> int:
-    """Of what the element held that `_atomic_element` has just found."""
-    return core.trace.operand if core.checking == TRACING and address != core.operand else NO_TAG
+def _atomic_target(tensor: Tensor, index: int, value: Value, operation: int) -> tuple[int, int]:
+    """The element's address, and the origin of what it holds."""
+    core, region, length = tensor.core, tensor.region, 1 << (tensor.code & 3)
+    address = wrapping_add(tensor.address, index << (tensor.code & 3))
+    if likely(core.threads != 0 and _ATOMIC_DTYPES >> tensor.code & 1 != 0):
+        if below(index, tensor.writable):
+            return address, 0
+        inside = region.base <= address <= region.base + region.size - length
+        if likely(inside and region.role == INOUT and core.checking == CHECKING and not (value.origin or region.lines)):
+            log_atomic(core, region, address, length)
+            return address, 0
+    address = _atomic_element(tensor, index, value, operation)
+    return address, core.trace.operand if core.checking == TRACING and address != core.operand else NO_TAG
 
 
 @instruction(inline=True)
 def atomic_add(core: State, tensor: Tensor, index: int, value: Value) -> Value:
     """In a SIMT thread, add to an element indivisibly. Returns what it held before."""
-    address = wrapping_add(tensor.address, index << (tensor.code & 3))
-    legal, region = core.threads != 0 and _ATOMIC_DTYPES >> tensor.code & 1 != 0, tensor.region
-    origin = 0
-    if not (legal and below(index, tensor.writable)):
-        inside = region.base <= address <= region.base + region.size - (1 << (tensor.code & 3))
-        if likely(
-            legal
-            and inside
-            and region.role == INOUT
-            and core.checking == CHECKING
-            and not (value.origin or region.lines)
-        ):
-            log_atomic(core, region, address, 1 << (tensor.code & 3))
-        else:
-            address = _atomic_element(tensor, index, value, ADD)
-            origin = _tag_of_old(core, address)
+    address, origin = _atomic_target(tensor, index, value, ADD)
     old = load_bits(address, tensor.code)
     store_bits(address, tensor.code, add_bits(old, bits_as(core, value, tensor.code), tensor.code))
     return make_value((core, old, tensor.code, origin))
 
 
-@instruction
+@instruction(inline=True)
 def atomic_max(core: State, tensor: Tensor, index: int, value: Value) -> Value:
     """As atomic_add, keeping the greater."""
-    address, code = _atomic_element(tensor, index, value, MAXIMUM), tensor.code
+    (address, origin), code = _atomic_target(tensor, index, value, MAXIMUM), tensor.code
     old, new = load_bits(address, code), bits_as(core, value, code)
-    if (
-        to_int(new, code) > to_int(old, code)
-        if code <= INT64 and code != UINT64
-        else to_float(new, code) > to_float(old, code)
-    ):
+    if code <= INT64 and code != UINT64:  # no branch on the old value, which has usually missed the host's cache
+        store_bits(address, code, max(to_int(new, code), to_int(old, code)))
+    elif np.uint64(new) > np.uint64(old) if code == UINT64 else to_float(new, code) > to_float(old, code):
         store_bits(address, code, new)
-    return make_value((core, old, code, _tag_of_old(core, address)))
+    return make_value((core, old, code, origin))

@@ -60,7 +60,7 @@ def _run(
     arrays += arrays[:1] * (2 + MAX_OPERANDS - len(arrays))
     tiling = encode(job.program, list(tensors)), job.tiling, reduction(reduce, job.dtype, extents), share, *more
     # Broadcast arrays can be far smaller than the work, which the default budget goes by. No loop here depends on data.
-    device.launch(kernel, ceil_div(*share), target, *arrays, *tiling, budget=sys.maxsize)
+    device.launch(kernel, ceil_div(*share), target, *arrays, *tiling, budget=sys.maxsize, independent=True)
 
 
 def _run_simd(device: Device, job: Job, *arguments: Any) -> bool:

@@ -58,7 +58,7 @@ def _evaluate(core: Core, steps: np.ndarray, section: Section, values: list[Valu
             values[step.target] = core.value(step.code, uint64)
 
 
-@kernel(architecture=ASCEND_950, auto_sync=False)
+@kernel(architecture=ASCEND_950, auto_sync=False, per_dtype=True)
 def simt(
     core: Core,
     output: Tensor,
@@ -94,6 +94,10 @@ def simt(
         for item in core.simt(_thread_count(count, bits), count):
             position = tile * tile_elements + item
             index_offset, base = locate(core, policy, bits, divisors, position)
+            if tiling.is_plain:
+                chosen = index.load(index_offset).item()
+                target.set_value(item, x.load(int(base) + chosen * tiling.axis_stride & mask))
+                continue
             for at in range(len(loads)):
                 load = loads[at]
                 if load.amount == AT_INDEX_OFFSET or load.amount == AT_POSITION:

@@ -22,6 +22,7 @@ class ThreadTiling(NamedTuple):
     indices: int
     gathered: int
     result: int
+    is_plain: bool  # nothing but the load of an index, and the gather
 
 
 def tile_boundary(graph: Graph) -> int:
@@ -61,5 +62,8 @@ def simt_job(graph: Graph, bits: int, repaired: bool) -> Job:
         program.reserve(WORK, outer * length * inner, dtype)
         program.reserve(OUTPUT, outer * inner, post.dtype)
     stride = graph.before.layouts["x"].strides[graph.axis]
-    tiling = ThreadTiling(stride, width_of(dtype), indexing, program.section(1), index.slot, gathered.slot, result.slot)
+    slots, is_plain = (index.slot, gathered.slot, result.slot), not program.steps and len(program.loads) == 1
+    tiling = ThreadTiling(
+        stride, width_of(dtype), indexing, program.section(1), *slots, is_plain and result == gathered
+    )
     return Job(program, tiling, post.dtype, graph.elements_from(0) // length)

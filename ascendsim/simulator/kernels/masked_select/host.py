@@ -1,6 +1,7 @@
 """What `aclnnMaskedSelect` does around the kernel."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from ..integers import round_up
 from .double_buffer import gather_mask_double_buffer
 from .gather_mask import gather_mask
 from .tiling import SLOT_BYTES, Tiling, shares
+
+_LEAVE_THEIR_STRETCH = frozenset({"single_tile_overlap", "offset_wrap"})
 
 
 def _defects_that_strike(plan: Plan, tiling: Tiling, mask: np.ndarray) -> Iterator[str]:
@@ -51,12 +54,13 @@ def launch(device: Device, plan: Plan, x: np.ndarray, mask: np.ndarray, double_b
         device.flag_defect(name)
 
     inputs = device.input("x", bits), device.input("mask", mask)
+    run = partial(device.launch, independent=_LEAVE_THEIR_STRETCH.isdisjoint(plan.defects))
     if double_buffer:
-        device.launch(gather_mask_double_buffer, cores, *inputs, y, workspace, tiling, plan.repaired)
+        run(gather_mask_double_buffer, cores, *inputs, y, workspace, tiling, plan.repaired)
         # The prototype reports no length.
         length = sum(int(device.read(workspace, 8, SLOT_BYTES * core).view(np.uint64)[0]) for core in range(cores))
     else:
         shape = device.output("shape", 2, np.uint64)
-        device.launch(gather_mask, cores, *inputs, y, shape, workspace, tiling, plan.repaired)
+        run(gather_mask, cores, *inputs, y, shape, workspace, tiling, plan.repaired)
         length = int(device.read(shape)[1])
     return device.read(y, length).view(x.dtype)

@@ -1,5 +1,6 @@
 """The launch, and what the device would not check about its input."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,8 @@ def _report_first(device: Device, name: str, values: np.ndarray, wrong: np.ndarr
     device.report(Finding(kind=Kind.INVALID_INPUT, message=message, tensor=name, offset=position, count=count))
 
 
-def _check_contract(device: Device, plan: Plan, index: np.ndarray, pos: np.ndarray | None, rows: int) -> None:
+def _check_contract(device: Device, plan: Plan, index: np.ndarray, pos: np.ndarray | None, rows: int) -> bool:
+    """Returns whether the indices are sorted and in range."""
     descents = index[1:] < index[:-1]
     is_sorted = not descents.any()
     if not is_sorted:
@@ -36,19 +38,20 @@ def _check_contract(device: Device, plan: Plan, index: np.ndarray, pos: np.ndarr
     if "scalar_ignores_deterministic" in plan.defects and (not is_sorted or (index[1:] == index[:-1]).any()):
         device.flag_defect("scalar_ignores_deterministic")
     if is_sorted and index[0] >= 0 and index[-1] < rows:
-        return
+        return True
 
     outside = (index < 0) | (index >= rows)
     if outside.any():
         _report_first(device, "sorted_index", index, outside, f"outside var's {rows} rows")
     if plan.repaired:
-        return
+        return False
     if plan.path.startswith("simd") and (outside & (index != -1)).any():
         device.flag_defect("simd_index_unchecked")
     if plan.path == "simt_deterministic":
         share = plan.tiling["norm_block_indices"]
         if outside[::share].any() or outside[share - 1 :: share].any() or outside[-1]:
             device.flag_defect("boundary_slot_unwritten")
+    return False
 
 
 def _fields(kind: Any, plan: Plan) -> Any:
@@ -74,21 +77,22 @@ def launch(
     pos = None if scalar else pos
     index = device.input("sorted_index", sorted_index)
     tensors = result, device.input("updates", updates), index, index if pos is None else device.input("pos", pos)
-    _check_contract(device, plan, sorted_index.reshape(-1), None if pos is None else pos.reshape(-1), len(var))
+    valid = _check_contract(device, plan, sorted_index.reshape(-1), None if pos is None else pos.reshape(-1), len(var))
     narrow = sorted_index.itemsize == 4 and not (plan.tiling_key or 0) & _WIDE_KEY
     options = Options(scalar, pos is not None, 2**32 - 1 if narrow else -1, len(var), plan.repaired)
 
-    cores = plan.cores_used
+    # On the deterministic paths, a row has one owner in each phase.
+    cores, run = plan.cores_used, partial(device.launch, independent=valid and not plan.defects)
     if plan.path == "simt":
         device.launch(simt, cores, *tensors, _fields(SimtTiling, plan), options)
     elif plan.path == "simt_deterministic":
         sum_bytes = round_up(2 * cores * var.nbytes // len(var), sorted_index.itemsize)
         workspace = device.workspace("workspace", sum_bytes + 2 * cores * sorted_index.itemsize)
-        device.launch(simt_deterministic, cores, *tensors, workspace, _fields(SimtTiling, plan), options)
+        run(simt_deterministic, cores, *tensors, workspace, _fields(SimtTiling, plan), options)
     elif plan.path == "simd":
         device.launch(simd, cores, *tensors, _fields(SimdTiling, plan), options)
     else:
         tiling, merge = _fields(SimdTiling, plan), _fields(MergeTiling, plan)
         workspace = device.workspace("workspace", tiling.core_num_in_row * (2 * merge.vec_align_size + LINE_BYTES))
-        device.launch(simd_deterministic, cores, *tensors, workspace, tiling, merge, options)
+        run(simd_deterministic, cores, *tensors, workspace, tiling, merge, options)
     return device.read(result)

@@ -6,7 +6,7 @@ from .election import THREADS, elect_winners
 from .fields import Options, RowTiling
 
 
-@kernel(architecture=ASCEND_950, auto_sync=False, flushes_cache=False)
+@kernel(architecture=ASCEND_950, auto_sync=False, flushes_cache=False, per_dtype=True)
 def deterministic_simt(
     core: Core, var: Tensor, indices: Tensor, updates: Tensor, winner: Tensor, tiling: RowTiling, options: Options
 ) -> None:

@@ -97,5 +97,6 @@ def launch(
     if fields is RowTiling:
         tensors.append(device.workspace("winner", rows, np.int64 if tiling.is_indices_size_int64 else np.int32))
     index_mask = -1 if plan.repaired or is_wide(rows, width, indices.size) else 2**32 - 1
-    device.launch(kernel, plan.cores_used, *tensors, tiling, Options(rows, width, scalar, index_mask, plan.repaired))
+    options, owns_columns = Options(rows, width, scalar, index_mask, plan.repaired), fields is ColumnTiling
+    device.launch(kernel, plan.cores_used, *tensors, tiling, options, independent=owns_columns and not plan.defects)
     return device.read(result).view(var.dtype)

@@ -5,7 +5,7 @@ from .fields import Options, SimtTiling
 from .tiling import THREADS
 
 
-@kernel(architecture=ASCEND_950, auto_sync=False, flushes_cache=False)
+@kernel(architecture=ASCEND_950, auto_sync=False, flushes_cache=False, per_dtype=True)
 def simt(core: Core, var: Tensor, indices: Tensor, updates: Tensor, tiling: SimtTiling, options: Options) -> None:
     width, first, stride = options.width, core.id * THREADS, core.blocks * THREADS
     rounds, rest = divmod(tiling.indices_size * width, stride)

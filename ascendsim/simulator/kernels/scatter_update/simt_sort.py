@@ -33,7 +33,7 @@ def _store_all(core: Core, var: Tensor, updates: Tensor, index_tile: Tensor, cou
             var.set_value(row * width + column, updates.load(0 if options.scalar else item))
 
 
-@kernel(architecture=ASCEND_950, auto_sync=False, flushes_cache=False)
+@kernel(architecture=ASCEND_950, auto_sync=False, flushes_cache=False, per_dtype=True)
 def simt_sort(
     core: Core, var: Tensor, indices: Tensor, updates: Tensor, tiling: SimtSortTiling, options: Options
 ) -> None:
