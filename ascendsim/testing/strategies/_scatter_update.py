@@ -139,7 +139,9 @@ def _draw_indices(draw: st.DrawFn, count: int, rows: int, edges: list[int]) -> n
 
 def draw_case(draw: st.DrawFn, request: Request, path: str) -> Case:
     dtype, index_dtype = draw(st.sampled_from(request.dtypes)), draw(st.sampled_from(INDEX_DTYPES))
-    splits = one_in(draw, 3 if request.valid else 2) and path in _SPLITTING_LIMITS and request.max_bytes >= _SPLITTING_BYTES
+    splits = (
+        one_in(draw, 3 if request.valid else 2) and path in _SPLITTING_LIMITS and request.max_bytes >= _SPLITTING_BYTES
+    )
     limits = draw(st.sampled_from(_SPLITTING_LIMITS[path] if splits else (_CHIP_LIMITS[path],)))
     chip = request.draw_chip(draw, **{"min_ub_bytes": MIN_UB_BYTES, **limits})
     ordered = path.startswith("deterministic")
