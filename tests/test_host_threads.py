@@ -23,7 +23,10 @@ def hosted(kernel, independent=True):
         device.launch(kernel, x.size, device.input("x", x), y, independent=independent, budget=2**62)
         return device.read(y)
 
-    return lang.operator("hosted", reference=lambda x: x, tiling=lambda chip, x: ascendsim.Plan(), launch=launch)
+    def tiling(chip, x):
+        return ascendsim.Plan(cores_used=x.size)
+
+    return lang.operator("hosted", reference=lambda x: x, tiling=tiling, launch=launch)
 
 
 @pytest.mark.parametrize("operator", OPERATORS)

@@ -23,7 +23,7 @@ MOST_INSTRUCTIONS = 6000
 
 # Why the kernel is right without each of these.
 REDUNDANT = {
-    "masked_select/steps.py generate_mask: pipe_barrier(V) 7": "its caller has the same barrier next",
+    "masked_select/steps.py generate_mask: pipe_barrier(V) 8": "its caller has the same barrier next",
     "masked_select/gather_mask.py gather_mask: pipe_barrier(V)": "generate_mask ends with the same barrier",
     "masked_select/steps.py exchange_and_move: data_cache_clean_and_invalid(counts[lower * SLOT:])": (
         "the core has never read that line, so it has no old copy"

@@ -61,7 +61,7 @@ def test_the_steps_give_the_outputs_bits(cases_by_path, operator, path):
 
 @pytest.mark.parametrize(("operator", "others"), [("masked_select", [np.zeros(0, bool)]), ("unique", [])])
 def test_an_empty_output_has_nothing_to_explain(operator, others):
-    run = ascendsim.simulate(operator, np.zeros(0, np.float32), *others)
+    run = ascendsim.simulate(operator, np.zeros(0, np.float32), *others, repaired=True)
     assert (run.plan.path, run.writers().shape) == ("empty", (0, 2))
     with pytest.raises(IndexError, match=r"of shape \(0,\)"):
         run.explain(0)

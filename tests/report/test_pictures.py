@@ -24,7 +24,8 @@ def test_a_hazard_is_marked_on_its_core_at_both_instructions():
 def test_parties_that_are_far_apart_are_both_shown():
     picture = doubled(faulty_core=0, padding=300).picture("pipes")
     assert len(shapes(picture, data_part="finding")) == 2
-    assert "… 589 more …" in texts(picture)
+    between, shown = 3 + 2 * 300, 7 + 8  # a copy, enque and deque, and the padding; the rows beside the parties
+    assert f"… {between - shown} more …" in texts(picture)
 
 
 def test_each_wait_has_an_arrow():
