@@ -10,6 +10,7 @@ from numba.extending import intrinsic
 
 WORD = ir.IntType(64)
 BYTE = ir.IntType(8)
+HOST_LINE = 64  # bytes in a line of the host's cache
 
 
 def pointer(builder: Any, address: Any, element: Any) -> Any:
@@ -87,8 +88,15 @@ def same_bytes(builder: Any, first: Any, second: Any, length: Any) -> Any:
 @primitive(types.none, i64)
 def prefetch(builder: Any, address: Any) -> None:
     """A hint that never faults."""
-    read, nearly_local, data = (ir.IntType(32)(value) for value in (0, 2, 1))
-    call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer(builder, address, BYTE), read, nearly_local, data)
+    read, nearest_cache, data = (ir.IntType(32)(value) for value in (0, 3, 1))
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer(builder, address, BYTE), read, nearest_cache, data)
+
+
+@primitive(types.none, i64, i64)
+def move_line(builder: Any, target: Any, source: Any) -> None:
+    """Copy HOST_LINE bytes, at any alignment."""
+    line = ir.VectorType(BYTE, HOST_LINE)
+    builder.store(builder.load(pointer(builder, source, line), align=1), pointer(builder, target, line), align=1)
 
 
 @primitive(i64, i64)

@@ -9,7 +9,7 @@ from ..checks.report import complain, problem, report
 from ..checks.trace import COPY, FILL, LANES, MISSING, NO_TAG, place_of, record_flow
 from ..checks.undefined import copy_definedness, define, require_defined, undefine
 from ..checks.watch import watch
-from ..jit.memory import fill_bytes, likely, move_bytes, prefetch, wrapping_add, wrapping_multiply
+from ..jit.memory import fill_bytes, likely, move_bytes, wrapping_add, wrapping_multiply
 from ..jit.routine import inlined, routine
 from ..state.dtypes import BFLOAT16, FLOAT16, FLOAT32, INT8, INT16, INT32, DType, code_set, store_bits
 from ..state.handles import NO_VALUE, Tensor, Value, make_tensor
@@ -37,10 +37,10 @@ from .lanes import TENSORS, loop_of, run_loop
 from .named_tuples import with_defaults
 from .parameters import OMITTED, PLAIN, Params
 from .scalars import bits_as
+from .streaming import read_ahead, stream
 
 MAX_BLOCK_COUNT = 4095
 MAX_BLOCK_BYTES = 2**21 - 1
-_CACHE_LINE, _READ_AHEAD = 64, 4096
 _ATOMIC_DTYPES = code_set(INT8, INT16, INT32, FLOAT16, BFLOAT16, FLOAT32)
 
 
@@ -81,6 +81,7 @@ def _store_atomically(core: State, target: Region, start: int, source: Region, o
         require_defined(core, target, start, start + length)
         define(target, start, start + length)
     run_loop(core.atomic - 1, start, start, origin, length >> (core.atomic - 1 >> 2 & 3))
+    read_ahead(target, start, length)
 
 
 @routine
@@ -110,7 +111,7 @@ def _move(core: State, target: Region, start: int, source: Region, origin: int, 
     if core.checking:
         watch(core, target, start, length, WRITE, origin)
         copy_definedness(core, target, start, source, origin, length)
-    move_bytes(start, origin, length)
+    stream(start, source, origin, length)
 
 
 @inlined
@@ -139,15 +140,6 @@ def _move_what_exists(core: State, target: Region, start: int, source: Region, o
         _move(core, target, start + first, source, origin + first, last - first)
 
 
-@inlined
-def _read_ahead(region: Region, address: int, length: int) -> None:
-    """The host's own prefetcher stops between instructions, so have it fetch the next of a series of rows meanwhile."""
-    if 0 <= address - region.copied_end <= length and length >= _CACHE_LINE:
-        for offset in range(length, length + min(length, _READ_AHEAD), _CACHE_LINE):
-            prefetch(address + offset)
-    region.copied_end = address + length
-
-
 @routine
 def transfer(core: State, target: Region, start: int, source: Region, origin: int, length: int) -> None:
     """Copy bytes from `origin` to `start`, with every check."""
@@ -159,10 +151,6 @@ def transfer(core: State, target: Region, start: int, source: Region, origin: in
         core.bytes_written += length
     if likely(min(admit(core, source, origin, length, READ), admit(core, target, start, length, WRITE)) == length):
         _move(core, target, start, source, origin, length)
-        if source.role != LOCAL:
-            _read_ahead(source, origin, length)
-        elif core.atomic and target.role != LOCAL:
-            _read_ahead(target, start, length)
     else:
         _move_what_exists(core, target, start, source, origin, length)
 

@@ -78,7 +78,8 @@ class Region(Record):
     role: int
     code: int
     label: int
-    copied_end: int  # of the last copy
+    copied_from: int  # the last copy's address, and its distance from the one before
+    copied_stride: int
     # An overrun is carried out between these addresses: the whole UB, or the allocation itself.
     floor: int
     ceiling: int
