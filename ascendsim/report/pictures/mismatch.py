@@ -24,7 +24,8 @@ def draw_mismatch(output: int, shape: tuple[int, ...], positions: np.ndarray, ag
     caption = f"{positions.size:,} of {counted(size, 'element')}: "
     caption += f"flat position {first:,}" if first == last else f"the first is at {first:,} and the last at {last:,}"
     if width > 1:
-        caption += f", in {counted(1 + int(np.count_nonzero(np.diff(rows))), 'row')} from {rows[0]:,} to {rows[-1]:,}"
+        count = 1 + int(np.count_nonzero(np.diff(rows)))
+        caption += f", in {count:,} rows from {rows[0]:,} to {rows[-1]:,}" if count > 1 else f", in row {rows[0]:,}"
         caption += f" and columns {columns.min():,} to {columns.max():,}"
     canvas = Canvas(title, f"{caption}.")
 

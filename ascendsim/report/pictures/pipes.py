@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from ...findings import Finding
@@ -78,7 +77,8 @@ def _instruction(canvas: Canvas, row: _Row, y: float) -> None:
     canvas.box(x - half, y - 7.5, x + half, y + 7.5, "white" if orders else colour, name, rx=3, stroke=colour)
     canvas.text(x, y + 3.5, shortened(name, 16), "middle", font_size=10, fill=colour if orders else "white")
     if step.location:
-        place = f"{shortened(Path(step.location.file).stem, 11)}:{step.location.line}"
+        file = str(step.location).rpartition(":")[0].removesuffix(".py")  # or a notebook's cell, as findings name it
+        place = f"{shortened(file, 11)}:{step.location.line}"
         canvas.text(_SOURCE, y + 3.5, place, font_size=10, fill=GREY)
         source = shortened(step.location.source, 50)
         canvas.text(_SOURCE + 92, y + 3.5, source, font_size=10, font_family=MONOSPACE, fill=RED if marked else INK)

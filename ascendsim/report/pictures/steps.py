@@ -44,8 +44,9 @@ def draw_steps(explanation: Explanation) -> Picture:
     between = [(start, end) for start, end in links if start[1] != end[1]]
     canvas.path((f"M{start[0]:.0f} {start[1]:g}H{end[0]:.0f}" for start, end in along[: _MOST_LANES * 16]), stroke=BLUE)
     for start, end in between[:: len(between) // _MOST_ARROWS + 1]:
-        middle = (start[0] + end[0]) / 2
-        curve = "M", *start, "C", middle, start[1], middle, end[1], *end
+        # It meets both lanes at an angle, or it would seem to join the steps that it passes.
+        middle = (start[1] + end[1]) / 2
+        curve = "M", *start, "C", start[0], middle, end[0], middle, *end
         canvas.path(curve, stroke=INK, stroke_width=min(1.0, pitch / 12), fill="none", data_part="handed on")
 
     # Where steps share a pixel, one that rounds is on top.

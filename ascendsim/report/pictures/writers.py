@@ -72,6 +72,7 @@ def draw_writers(output: int, writers: np.ndarray, marked: np.ndarray, cores: in
         fill_cells(canvas, wrong[-1:], across, nobody, RED, "unwritten and differs")
     canvas.axis(across, bottom + 1, "element")
     layers[-1] = wrong, RED, "differs"
-    layers += [(untouched, GREY, "unwritten"), (unwritten & ~untouched, RULE, "partly unwritten")]
+    grey = unwritten & ~wrong[-1:]
+    layers += [(grey & untouched, GREY, "unwritten"), (grey & ~untouched, RULE, "partly unwritten")]
     canvas.legend(bottom + 42, [(colour, meaning) for grid, colour, meaning in layers if grid.any()])
     return canvas.finish(bottom + 56)
