@@ -3,6 +3,8 @@
 Nothing here imports torch unless the caller already has, and nothing reads an array's elements.
 """
 
+import math
+import mmap
 import operator
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,6 +14,8 @@ import ml_dtypes  # noqa: F401  (gives NumPy the names of bfloat16 and the float
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import DTypeLike
+
+MAX_PLACEHOLDER_BYTES = 2**44  # of address space
 
 
 def is_tensor(value: Any) -> bool:
@@ -26,8 +30,12 @@ def tensors_among(values: Iterable[Any]) -> list[Any]:
 
 
 def placeholder(shape: int | Sequence[int], dtype: DTypeLike) -> np.ndarray:
-    """An array of zeros of any size that takes no memory, for `plan`."""
-    return np.broadcast_to(np.zeros((), dtype), shape)
+    """A read-only array of zeros in C order that takes no memory, for `plan`."""
+    extents = tuple(as_integer("shape", it) for it in (shape if isinstance(shape, Iterable) else (shape,)))
+    if (size := math.prod(extents) * np.dtype(dtype).itemsize) > MAX_PLACEHOLDER_BYTES:
+        raise ValueError(f"{np.dtype(dtype)} {extents} takes {size} bytes, and the limit is 2**44")
+    # Untouched pages, since a tiling would take zero strides for a broadcast.
+    return np.ndarray(extents, dtype, mmap.mmap(-1, max(size, 1), mmap.MAP_PRIVATE, mmap.PROT_READ))
 
 
 def _from_torch(name: str, tensor: Any) -> np.ndarray:

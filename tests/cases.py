@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-import ascendsim
 from ascendsim.operators import OPERATORS
 
 CASES = [
@@ -49,6 +48,12 @@ def elements(recipe):
     raise ValueError(recipe["kind"])
 
 
+def _hollow(shape, flat):
+    """Some shapes are past the limit of `ascendsim.placeholder`."""
+    strides = [math.prod(shape[axis + 1 :]) * flat.itemsize for axis in range(len(shape))]
+    return as_strided(flat.view(f"u{flat.itemsize}"), shape, strides).view(flat.dtype)
+
+
 def build(recipe, hollow):
     """A hollow array has the shape and the strides but no storage, so reading it would crash."""
     if hollow:
@@ -56,7 +61,7 @@ def build(recipe, hollow):
     else:
         flat = np.sort(elements(recipe)) if recipe.get("sorted") else elements(recipe)
     if "view" not in recipe:
-        return ascendsim.placeholder(recipe["shape"], flat.dtype) if hollow else flat.reshape(recipe["shape"])
+        return _hollow(recipe["shape"], flat) if hollow else flat.reshape(recipe["shape"])
     strides = [stride * flat.itemsize for stride in recipe["view"]["strides"]]
     return as_strided(flat.view(f"u{flat.itemsize}"), recipe["view"]["shape"], strides).view(flat.dtype)
 

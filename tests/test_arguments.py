@@ -81,6 +81,12 @@ def test_bfloat16_crosses_between_torch_and_numpy():
     assert simulator.unique(np.array([3, 1.5], ml_dtypes.bfloat16)).dtype == ml_dtypes.bfloat16
 
 
+def test_a_placeholder_is_planned_as_a_dense_array():
+    index = np.zeros((8, 32), np.int32)
+    hollow, real = (plan("indirect_load", make((8, 2**17), np.float32), index, 1) for make in (placeholder, np.zeros))
+    assert (hollow.path, hollow.tiling) == (real.path, real.tiling)
+
+
 def test_plan_needs_no_memory():
     huge = placeholder((2**20, 2**15), np.float32)
     assert plan("scatter_add_with_sorted", huge, huge, placeholder(2**20, np.int64)).cores_used == 64

@@ -1,5 +1,6 @@
 """A user's own kernel: compiled or not, debugged, stopped, and made into an operator."""
 
+import gc
 import io
 import pdb
 import signal
@@ -16,7 +17,7 @@ import torch
 
 import ascendsim
 from ascendsim import Chip, Plan, lang
-from ascendsim.lang import MTE2, MTE3, InOut, Output, V, float32, helper, kernel, launch
+from ascendsim.lang import ASCEND_950, MTE2, MTE3, InOut, Output, V, float32, helper, kernel, launch
 
 X = np.linspace(-3, 3, 1000, dtype=np.float32)
 Y = Output(X.shape, X.dtype)
@@ -252,6 +253,44 @@ def test_a_million_repeats_stay_one_finding():
             x.get_value(-1 - position)
 
     assert [it.count for it in launch(stray, 1, X).findings] == [10**6]
+
+
+def test_per_dtype_keeps_the_arrays_inside_a_tiling_alive():
+    @kernel(compiled=True, per_dtype=True)
+    def look_up(core, x, y, tiling):
+        table, position, negative = tiling
+        y.set_value(0, table[position] + negative // 2)
+
+    table = np.arange(8)
+    held = sys.getrefcount(table)
+    run = launch(look_up, 3, np.zeros(2**19, np.int8), Output(1, np.int64), (table, 5, -3), check=False)
+    assert run.outputs[0][0] == 3
+    del run
+    gc.collect()
+    assert sys.getrefcount(table) == held
+
+
+def test_a_sum_that_wraps_is_reported_at_its_own_line():
+    @kernel(compiled=True)
+    def add(core, x, y):
+        total = x.load(0)
+        total += 300
+        y.set_value(0, total)
+
+    (finding,) = launch(add, 1, np.int8([1]), Output(1, np.int8)).findings
+    assert (finding.kind, finding.location.source) == ("integer_wrap", "total += 300")
+
+
+@pytest.mark.parametrize("schedule", [None, 0])
+def test_a_long_loop_of_threads_visits_each_item_once_and_spends_its_budget(schedule):
+    @kernel(architecture=ASCEND_950, compiled=True)
+    def count(core, y):
+        for item in core.simt(2, y.size):
+            core.atomic_add(y, item, 1)
+
+    y = InOut(np.zeros(300_001, np.int32))
+    assert (launch(count, 1, y, schedule=schedule).outputs[0] == 1).all()
+    assert [it.kind for it in launch(count, 1, y, schedule=schedule, budget=100_000).findings] == ["hang"]
 
 
 def test_a_store_through_an_integer_address_is_kept():

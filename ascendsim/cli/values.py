@@ -2,7 +2,6 @@
 
 import ast
 import math
-import mmap
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import as_array
+from ..arrays import as_array, placeholder
 from .files import SUFFIXES, read_tensors
 
 _FILE = re.compile(rf"(.+?(?:{'|'.join(map(re.escape, SUFFIXES))}))(:.*)?", re.DOTALL)
@@ -18,7 +17,6 @@ _SHAPE = re.compile(r"\d+(x\d+)*|scalar")
 _DTYPE = re.compile(r"bool|(u?int|b?float|complex)\d\w*")
 _CONSTANTS = {"true": True, "false": False, "none": None, "nan": math.nan, "inf": math.inf}
 _MOST_NAMES_LISTED = 12
-_MOST_BYTES = 2**44
 
 
 @dataclass
@@ -122,10 +120,7 @@ def _without_values(words: list[str]) -> np.ndarray:
     if suffixes.shape is None:
         raise ValueError(f"a dtype needs a shape too, as {suffixes.dtype}:1000x64")
     assert suffixes.dtype is not None
-    if (size := math.prod(suffixes.shape) * suffixes.dtype.itemsize) > _MOST_BYTES:
-        raise ValueError(f"{suffixes.dtype} {suffixes.shape} takes {size} bytes, and the limit is 2**44")
-    pages = mmap.mmap(-1, max(size, 1), mmap.MAP_PRIVATE, mmap.PROT_READ)
-    return _shaped(np.ndarray(suffixes.shape, suffixes.dtype, pages), suffixes)
+    return _shaped(placeholder(suffixes.shape, suffixes.dtype), suffixes)
 
 
 def _literal(text: str) -> Any:

@@ -13,7 +13,7 @@ from typing import Any, get_args, get_origin
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
-from numba.core.callconv import RETCODE_NONE, RETCODE_OK
+from numba.core.callconv import RETCODE_EXC, RETCODE_OK
 from numba.core.typing import templates
 from numba.extending import lower_builtin, typeof_impl
 
@@ -48,11 +48,12 @@ class Routine:
         self,
         function: Callable[..., Any],
         inline: bool = False,
+        cold: bool = False,
         variants: int = 0,
         specialise: Callable[[int], dict[str, Any]] | None = None,
     ) -> None:
         self.function = function
-        self.inline = inline
+        self.inline, self.cold = inline, cold
         self.specialise = specialise
         self.declared = inspect.signature(function)
         parameters = [numba_type(parameter.annotation) for parameter in self.declared.parameters.values()]
@@ -91,6 +92,8 @@ class Routine:
         trampoline = ir.Function(module, prototype, name)
         trampoline.linkage = "internal"
         trampoline.attributes.add("noinline")
+        if self.cold:
+            trampoline.calling_convention = "preserve_mostcc"
         builder = ir.IRBuilder(trampoline.append_basic_block())
         table = cgutils.add_global_variable(module, WORD, self._symbol)
         variant = context.call_conv.get_arguments(trampoline)[0] if self.specialise else WORD(0)
@@ -114,9 +117,8 @@ class Routine:
             result = builder.alloca(callee.args[0].type.pointee)
         words = context.get_arg_packer(parameters).as_arguments(builder, arguments)
         status = builder.call(callee, [result, builder.function.args[1], *words])
-        failed = builder.and_(*(builder.icmp_signed("!=", status, code) for code in (RETCODE_OK, RETCODE_NONE)))
-        with cgutils.if_unlikely(builder, failed):
-            builder.ret(status)
+        with cgutils.if_unlikely(builder, builder.icmp_signed("!=", status, RETCODE_OK)):
+            builder.ret(RETCODE_EXC)  # a constant, or LLVM keeps paths on which a helper's caller takes it for success
         return context.get_returned_value(builder, returned, builder.load(result))
 
     def call(self, *words: int) -> Any:
@@ -129,7 +131,7 @@ class Routine:
             )
             self._entry = prototype(self._table[1])
         result = _Result()
-        if self._entry(result, result, *words) > 0:
+        if self._entry(result, result, *words):
             raise RuntimeError(f"internal error in {self._symbol}")
         return result
 
@@ -141,6 +143,11 @@ def _typeof(routine: Routine, context: Any) -> Any:
 
 def routine(function: Callable[..., Any]) -> Any:
     return Routine(function)
+
+
+def cold(function: Callable[..., Any]) -> Any:
+    """The slow path of an inlined routine. It saves the caller's registers, so that the fast path need not."""
+    return Routine(function, cold=True)
 
 
 def inlined(function: Callable[..., Any]) -> Any:

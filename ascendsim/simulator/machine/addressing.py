@@ -13,7 +13,17 @@ from ..checks.legality import require, require_code, require_local, rule
 from ..checks.report import complain, problem
 from ..checks.trace import record_gather
 from ..checks.undefined import clear_taint, is_defined, origin_of, require_defined, settle
-from ..jit.memory import WORD, below, move_bytes, primitive, set_byte, shift_down, wrapping_add, wrapping_multiply
+from ..jit.memory import (
+    WORD,
+    below,
+    likely,
+    move_bytes,
+    primitive,
+    set_byte,
+    shift_down,
+    wrapping_add,
+    wrapping_multiply,
+)
 from ..jit.routine import family, routine
 from ..state.dtypes import UINT32, DType, element, load_bits, set_element, store_bits
 from ..state.handles import Tensor
@@ -22,6 +32,7 @@ from .copies import NOT_A_ROUTE, transfer
 from .gathers import WIDTH, by_width
 from .instruction import instruction
 from .issue import byte_length, issue, operand, span
+from .parameters import Line
 from .tensors import moved, tensor_size
 
 _LOW_WORD = 2**32 - 1
@@ -143,7 +154,7 @@ def _high_product(builder: Any, first: Any, second: Any) -> Any:
 
 
 @instruction(inline=True)
-def uint_div(core: State, number: int, magic: int, shift: int, dtype: DType) -> int:
+def uint_div(core: State, number: int, magic: int, shift: int, dtype: DType, line: Line) -> int:
     """Divide by a divisor's magic number and shift, in uint32 or uint64. If the sum inside wraps, that is a finding."""
     if dtype.code == UINT32:
         number &= _LOW_WORD
@@ -151,6 +162,7 @@ def uint_div(core: State, number: int, magic: int, shift: int, dtype: DType) -> 
     else:
         total = wrapping_add(number, _high_product(number, magic))
     quotient = shift_down(total, shift & 63)
-    if below(total, number) and core.checking:
+    if not likely(not below(total, number)) and core.checking:
+        core.site = line
         complain(core, SUM_WRAPS, 0, number, quotient, 8 << (dtype.code & 3))
     return quotient

@@ -27,7 +27,7 @@ from ..state.dtypes import DType
 from ..state.handles import Core
 from ..state.records import MAX_INSTRUCTIONS, State
 from ..state.sites import intern, site_text
-from .parameters import PARAMETERS, Number, constant_text
+from .parameters import PARAMETERS, Line, Number, constant_text
 
 INSTRUCTION_NAMES: list[str] = []  # in the order of `State.counts`
 
@@ -46,6 +46,9 @@ class Instruction:
         self.routine = Routine(function, inline=inline)
         self.name = function.__name__.strip("_")
         receiver, *parameters = self.routine.declared.parameters.values()
+        self.takes_line = bool(parameters) and parameters[-1].annotation is Line
+        parameters = parameters[:-1] if self.takes_line else parameters
+        self.declared = self.routine.declared.replace(parameters=[receiver, *parameters])
         self.receiver = Core if receiver.annotation is State else receiver.annotation
         self.parameters = parameters
         self.kinds = [PARAMETERS[parameter.annotation] for parameter in parameters]
@@ -80,7 +83,7 @@ class Instruction:
         state.fuel -= 1
         if state.fuel < 0:
             core._seat(REFUEL)
-        return self._from_words(receiver, self.routine.call(*words))
+        return self._from_words(receiver, self.routine.call(*words, *[state.site] * self.takes_line))
 
     def _bind(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, ...]:
         defaults = tuple(parameter.default for parameter in self.parameters[len(arguments) :])
@@ -109,7 +112,7 @@ class Instruction:
             return self.run(sys._getframe(1), receiver, arguments, keywords)
 
         method.__name__, method.__doc__ = self.name, self.routine.function.__doc__
-        method.__signature__ = self.routine.declared  # type: ignore[attr-defined]
+        method.__signature__ = self.declared  # type: ignore[attr-defined]
         return method
 
     # Compiled
@@ -138,10 +141,12 @@ class Instruction:
 
     def lower(self, context: Any, builder: Any, signature: Any, arguments: Any, loc: Any = None) -> Any:
         receiver, *given = arguments
+        site = WORD(0)
         if loc is not None:
             state = receiver if self.receiver is Core else builder.extract_value(receiver, 0)
             site = constant_text(context, builder, site_text(self.name, loc.filename, loc.line))
-            builder.store(site, field_pointer(builder, _STATE, state, "site"))
+            if not self.takes_line:
+                builder.store(site, field_pointer(builder, _STATE, state, "site"))
             if self.counter is not None:
                 counter = builder.gep(field_pointer(builder, _STATE, state, "counts"), [WORD(self.counter)])
                 builder.store(cgutils.increment_index(builder, builder.load(counter)), counter)
@@ -151,7 +156,7 @@ class Instruction:
                 values.append(kind.join(builder, [WORD(word) for word in kind.from_python(given_type.value)]))
             else:
                 values.append(kind.from_compiled(context, builder, given_type, value))
-        result = self.routine.emit_call(context, builder, values)
+        result = self.routine.emit_call(context, builder, values + [site] * self.takes_line)
         return builder.bitcast(result, ir.DoubleType()) if signature.return_type == types.float64 else result
 
     @functools.cached_property

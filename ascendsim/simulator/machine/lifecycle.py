@@ -2,17 +2,17 @@
 
 from ..checks.race_log import clear_log, release_log
 from ..checks.races import sweep
-from ..checks.report import REFUEL, complain
+from ..checks.report import complain
 from ..checks.scalar_cache import flush_cache
-from ..jit.memory import call_python, fill_bytes, free, likely, set_word, word_at, wrapping_multiply
-from ..jit.routine import inlined, routine
+from ..jit.memory import fill_bytes, free, set_word, word_at, wrapping_multiply
+from ..jit.routine import routine
 from ..state.records import MAX_INSTRUCTIONS, TRACING, Launch, Region, State, context_at
 from .copies import ATOMIC_LEFT_ON
+from .fuel import FUEL
 from .pipes import report_leaked_flags
 from .queues import await_free_buffers
 from .simt import end_threads
 
-FUEL = 1 << 14  # steps between two visits to Python, which checks the budget and sees Ctrl-C
 _ZEROED_BYTES = State.mask.offset  # type: ignore[attr-defined]
 
 
@@ -22,19 +22,6 @@ def begin_block(core: State, block: int, blocks: int) -> None:
     core.id, core.blocks, core.fuel, core.mask[0], core.mask[1] = block, blocks, FUEL, -1, -1
     core.random = core.launch.seed ^ wrapping_multiply(block + 1, 0x2545F4914F6CDD1D)
     core.cache_generation += 1
-
-
-@routine
-def _refuel(core: State) -> None:
-    call_python(core.host, REFUEL)
-
-
-@inlined
-def step(core: State) -> None:
-    """Compiled kernels call this once for each pass of a loop."""
-    core.fuel -= 1
-    if not likely(core.fuel >= 0):
-        _refuel(core)
 
 
 @routine

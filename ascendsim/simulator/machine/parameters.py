@@ -16,6 +16,9 @@ from ..state.handles import NO_VALUE, Tensor, Value
 from ..state.sites import intern
 
 Text = NewType("Text", int)  # the address of a string that is a constant in the kernel, or 0
+# An inlined instruction's last parameter, which no caller gives. The instruction stores it in `State.site` itself,
+# and only where it leaves its fast path.
+Line = NewType("Line", int)
 Number = NewType("Number", int)  # a result: an integer, or a float64's bits where the receiver is a float
 Params = tuple[int, int, int, int, int, int, int]  # how many fields were given (PLAIN for an integer), then the fields
 PLAIN = -1

@@ -32,7 +32,7 @@ from ..checks.undefined import define, first_undefined, origin_of, require_defin
 from ..checks.watch import watch
 from ..jit.handles import HandleType
 from ..jit.memory import below, float_bits, likely, set_word, wrapping_add
-from ..jit.routine import inlined, routine
+from ..jit.routine import cold, inlined, routine
 from ..state.dtypes import (
     INT32,
     INT64,
@@ -53,7 +53,7 @@ from ..state.sites import label_name
 from .instruction import Instruction, instruction
 from .issue import issue
 from .lanes import ADD, TENSORS, loop_of
-from .parameters import Number, Text
+from .parameters import Line, Number, Text
 
 _GARBAGE_BITS = int.from_bytes(bytes([GARBAGE] * 8), signed=True)
 
@@ -73,7 +73,7 @@ UNDEFINED_SCALAR = problem(
 DEFECT = problem(Kind.VENDOR_DEFECT, lambda event: label_name(event.a))
 
 
-@routine
+@cold
 def convert(core: State, value: Value, code: int) -> int:
     """The value's bits as another dtype, by C's rules."""
     if code > INT64:
@@ -133,12 +133,14 @@ def checked_element(tensor: Tensor, index: int, access: int) -> int:
     return address
 
 
-@routine
-def _checked_load(tensor: Tensor, index: int, is_used: bool) -> Value:
+@cold
+def _checked_load(tensor: Tensor, index: int, is_used: bool, line: Line) -> tuple[int, int]:
+    """The bits, and their origin."""
     core, region = tensor.core, tensor.region
+    core.site = line
     address = checked_element(tensor, index, READ)
     if address == 0:
-        return make_value((core, _GARBAGE_BITS, tensor.code, region.label if core.checking else 0))
+        return _GARBAGE_BITS, region.label if core.checking else 0
     end, origin = address + (1 << (tensor.code & 3)), 0
     if core.checking == TRACING:
         if not is_used:
@@ -148,10 +150,10 @@ def _checked_load(tensor: Tensor, index: int, is_used: bool) -> Value:
         origin = origin_of(region)
         if is_used:
             require_defined(core, region, address, end)
-    return make_value((core, load_bits(address, tensor.code), tensor.code, origin))
+    return load_bits(address, tensor.code), origin
 
 
-@routine
+@cold
 def _checked_store(tensor: Tensor, index: int, bits: int, code: int, origin: int) -> None:
     """`code` is the dtype that the value had before it became `bits`."""
     core = tensor.core
@@ -170,7 +172,7 @@ def _checked_store(tensor: Tensor, index: int, bits: int, code: int, origin: int
 
 
 @instruction(inline=True)
-def get_value(tensor: Tensor, index: int) -> Number:
+def get_value(tensor: Tensor, index: int, line: Line) -> Number:
     """An element as a Python int or float, to branch on or to compute an address from. It must be defined."""
     if likely(below(index, tensor.readable)):
         if tensor.code == INT64:
@@ -178,21 +180,24 @@ def get_value(tensor: Tensor, index: int) -> Number:
         if tensor.code == INT32:
             return element(INT32, tensor.address, index)
         return _as_number(load_bits(tensor.address + (index << (tensor.code & 3)), tensor.code), tensor.code)
-    return _as_number(_checked_load(tensor, index, True).bits, tensor.code)
+    return _as_number(_checked_load(tensor, index, True, line)[0], tensor.code)
 
 
 @instruction(inline=True)
-def load(tensor: Tensor, index: int) -> Value:
+def load(tensor: Tensor, index: int, line: Line) -> Value:
     """An element as a Value: to add in its own dtype, or to store elsewhere bit for bit. It may be undefined."""
     if likely(below(index, tensor.readable)):
-        bits = load_bits(tensor.address + (index << (tensor.code & 3)), tensor.code)
-        return make_value((tensor.core, bits, tensor.code, 0))
-    return _checked_load(tensor, index, False)
+        bits, origin = load_bits(tensor.address + (index << (tensor.code & 3)), tensor.code), 0
+    else:
+        bits, origin = _checked_load(tensor, index, False, line)
+    return make_value((tensor.core, bits, tensor.code, origin))
 
 
 @instruction(inline=True)
-def set_value(tensor: Tensor, index: int, value: Value) -> None:
+def set_value(tensor: Tensor, index: int, value: Value, line: Line) -> None:
     """Store a number or a Value, converted to the tensor's dtype."""
+    if value.code != tensor.code or not likely(below(index, tensor.writable)):
+        tensor.core.site = line
     bits = bits_as(tensor.core, value, tensor.code)
     if likely(below(index, tensor.writable)):
         store_bits(tensor.address + (index << (tensor.code & 3)), tensor.code, bits)
@@ -201,37 +206,44 @@ def set_value(tensor: Tensor, index: int, value: Value) -> None:
 
 
 @instruction(inline=True, counted=False)
-def value(core: State, number: Value, dtype: DType) -> Value:
+def value(core: State, number: Value, dtype: DType, line: Line) -> Value:
     """A number or a Value, converted to `dtype`."""
-    zero = number.bits == 0 and number.code <= INT64
-    bits = 0 if zero else bits_as(core, number, dtype.code)
+    if number.bits == 0 and number.code <= INT64 and number.origin == 0:
+        return make_value((core, 0, dtype.code, 0))
+    core.site = line
+    bits = bits_as(core, number, dtype.code)
     origin = number.origin if likely(number.origin >= 0) else tag_as(core, number, dtype.code, bits)
     return make_value((core, bits, dtype.code, origin))
 
 
 @instruction(inline=True, counted=False)
-def item(value: Value) -> Number:
+def item(value: Value, line: Line) -> Number:
     """The Value as a Python int or float. It must be defined."""
-    require_defined_value(value.core, value)
+    if not likely(value.origin == 0):
+        value.core.site = line
+        require_defined_value(value.core, value)
     return _as_number(value.bits, value.code)
 
 
-@routine
-def _origin_of_sum(value: Value, other: Value, bits: int) -> int:
+@cold
+def _origin_of_sum(value: Value, other: Value, bits: int, line: Line) -> int:
     core, code = value.core, value.code
+    core.site = line
     if core.checking != TRACING:
         return max(value.origin, other.origin)
     first, second = tag_as(core, value, code, value.bits), tag_as(core, other, code, bits_as(core, other, code))
     return record_scalar(core, COMPUTED, loop_of(ADD, code, code, TENSORS), bits, first, second, NO_TAG)
 
 
-def _scalar_add(value: Value, other: Value) -> Value:
+def _scalar_add(value: Value, other: Value, line: Line) -> Value:
+    if other.code != value.code:
+        value.core.site = line
     bits = add_bits(value.bits, bits_as(value.core, other, value.code), value.code)
-    origin = 0 if likely(value.origin | other.origin == 0) else _origin_of_sum(value, other, bits)
+    origin = 0 if likely(value.origin | other.origin == 0) else _origin_of_sum(value, other, bits, line)
     return make_value((value.core, bits, value.code, origin))
 
 
-_ADD = Instruction(_scalar_add, inline=True, counted=True)
+_ADD = Instruction(_scalar_add, inline=True, counted=False)
 Value.__add__ = _ADD.as_method()  # type: ignore[method-assign]
 
 

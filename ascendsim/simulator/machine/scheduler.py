@@ -1,6 +1,7 @@
 """One launch: a host thread runs its blocks one at a time, each in a greenlet that it leaves at a barrier."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import greenlet
@@ -12,6 +13,7 @@ from .kernel import Kernel
 from .lifecycle import end_epoch, release_launch, release_region
 from .seats import Halted, Seat
 from .stalls import describe_stall
+from .workers import Worker
 
 if TYPE_CHECKING:
     from .device import Device
@@ -25,7 +27,7 @@ class Crew:
         self.seats: list[Seat] = []
         self.waiting: list[tuple[Seat, greenlet.greenlet]] = []
         self._unstarted = list(blocks)
-        self._workers: list[greenlet.greenlet] = []
+        self._workers: list[Worker] = []
 
     def _shuffled(self, items: list[Any]) -> list[Any]:
         order = self.scheduler.device._random
@@ -40,10 +42,10 @@ class Crew:
             for _, worker in self._shuffled(released):
                 worker.switch()
             return
-        pending = iter(self._shuffled(self._unstarted))
-        while not (self._workers and self._workers[-1].dead):  # until one runs out of blocks instead of stopping
-            self._workers.append(greenlet.greenlet(self._work))
-            self._workers[-1].switch(pending)
+        work = partial(self._work, iter(self._shuffled(self._unstarted)))
+        while not self._workers or self._workers[-1].is_busy:  # until one runs out of blocks instead of stopping
+            self._workers.append(Worker.take())
+            self._workers[-1].switch(work)
 
     def _work(self, blocks: Iterator[int]) -> None:
         __tracebackhide__ = True
@@ -67,8 +69,7 @@ class Crew:
     def dismiss(self) -> None:
         """Unwind the blocks that have not ended."""
         for worker in self._workers:
-            if not worker.dead:
-                worker.throw()
+            worker.dismiss()
 
 
 class Scheduler:

@@ -10,8 +10,9 @@ from ..checks.report import BARRIER, GROW_TRACE, HALT, REFUEL, REPORT
 from ..state.handles import Core
 from ..state.sites import site_at
 from .arenas import Arena
+from .fuel import FUEL
 from .global_memory import GlobalTensor
-from .lifecycle import FUEL, begin_block, finish_block, retire_block
+from .lifecycle import begin_block, finish_block, retire_block
 
 if TYPE_CHECKING:
     from .scheduler import Crew
@@ -95,7 +96,7 @@ class Seat:
         elif request == HALT or scheduler.device._host_threads.interrupted:
             raise Halted
         elif request == REFUEL:
-            self.steps, self.state.fuel = self.steps + FUEL, FUEL
+            self.steps, self.state.fuel = self.steps + FUEL - self.state.fuel, FUEL
             if self.steps > scheduler.budget:
                 self.hang(
                     f"a loop is still running after the budget of {scheduler.budget} steps; "

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
@@ -21,9 +22,9 @@ from ..checks.races import sweep
 from ..checks.report import complain, problem
 from ..checks.trace import ISSUED, LANES, LOAD, NO_TAG, place_of, record_flow, record_order, record_scalar, tag_as
 from ..checks.undefined import require_defined
-from ..jit.memory import WORD, below, likely, shift_down, wrapping_add, wrapping_multiply
+from ..jit.memory import WORD, below, call, likely, shift_down, wrapping_add, wrapping_multiply
 from ..jit.records import RecordType, field_pointer
-from ..jit.routine import inlined, routine
+from ..jit.routine import cold, inlined, routine
 from ..state.dtypes import (
     BFLOAT16,
     FLOAT16,
@@ -42,9 +43,11 @@ from ..state.dtypes import (
 from ..state.handles import Core, Tensor, Value, make_value
 from ..state.records import ATOMIC, CHECKING, INOUT, MAX_THREADS, TRACING, State, V
 from .arithmetic import MAXIMUM
+from .fuel import FUEL, spend
 from .instruction import Instruction, declare_method, instruction
 from .issue import issue
 from .lanes import ADD, TENSORS, loop_of
+from .parameters import Line
 from .queues import live_buffers
 from .scalars import bits_as, checked_element, require_defined_value
 
@@ -107,16 +110,27 @@ def _next_thread(core: State) -> int:
     return core.thread_order[core.threads_started - 1] if core.launch.seed else 0
 
 
-class _ItemsType(types.SimpleIteratorType):
+@cold
+def _next_strip(core: State, item: int, step: int) -> tuple[int, int]:
+    """The first item of the next strip of one thread's, or -1, and its end. A strip's fuel is spent at once."""
+    if item >= core.items:
+        item = _next_thread(core)
+    end = item + min(core.items - item, step * FUEL)
+    spend(core, (end - item + step - 1) // step if item >= 0 else 0, core.site)
+    return item, end
+
+
+class ItemsType(types.SimpleIteratorType):
     def __init__(self) -> None:
         super().__init__("ascendsim.Items", types.int64)
 
 
-@register_model(_ItemsType)
+@register_model(ItemsType)
 class _ItemsModel(models.StructModel):
-    def __init__(self, manager: Any, items_type: _ItemsType) -> None:
-        words = [(name, types.int64) for name in ("core", "step", "end")]
-        super().__init__(manager, items_type, [*words, ("item", types.EphemeralPointer(types.int64))])
+    def __init__(self, manager: Any, items_type: ItemsType) -> None:
+        words = [(name, types.int64) for name in ("core", "step")]
+        variables = [(name, types.EphemeralPointer(types.int64)) for name in ("item", "end")]
+        super().__init__(manager, items_type, words + variables)
 
 
 class _Simt(Instruction):
@@ -130,13 +144,13 @@ class _Simt(Instruction):
                 yield item
 
     def result_type(self, receiver: Any, arguments: list[Any]) -> Any:
-        return _ItemsType()
+        return ItemsType()
 
     def lower(self, context: Any, builder: Any, signature: Any, arguments: Any, loc: Any = None) -> Any:
-        items = context.make_helper(builder, _ItemsType())
+        items = context.make_helper(builder, ItemsType())
         items.core, items.step = arguments[0], super().lower(context, builder, signature, arguments, loc)
-        items.end = builder.load(field_pointer(builder, RecordType("State"), items.core, "items"))
-        items.item = cgutils.alloca_once_value(builder, items.end)
+        end = builder.load(field_pointer(builder, RecordType("State"), items.core, "items"))
+        items.item, items.end = (cgutils.alloca_once_value(builder, end) for _ in range(2))
         return items._getvalue()
 
 
@@ -144,20 +158,27 @@ SIMT = _Simt(_simt, inline=False, counted=True)
 declare_method(SIMT)
 
 
-@lower_builtin("iternext", _ItemsType)
+@lower_builtin("iternext", ItemsType)
 @iternext_impl(RefType.UNTRACKED)
 def _next_item(context: Any, builder: Any, signature: Any, arguments: Any, result: Any) -> None:
-    items = context.make_helper(builder, _ItemsType(), arguments[0])
+    items = context.make_helper(builder, ItemsType(), arguments[0])
     builder.store(builder.add(builder.load(items.item), items.step), items.item)
-    with cgutils.if_unlikely(builder, builder.icmp_signed(">=", builder.load(items.item), items.end)):
-        builder.store(_next_thread.emit_call(context, builder, [items.core]), items.item)
+    item, valid = builder.load(items.item), cgutils.alloca_once_value(builder, cgutils.true_bit)
+    with cgutils.if_unlikely(builder, builder.icmp_signed(">=", item, builder.load(items.end))):
+        strip = _next_strip.emit_call(context, builder, [items.core, item, items.step])
+        first, end = cgutils.unpack_tuple(builder, strip)
+        builder.store(first, items.item)
+        builder.store(end, items.end)
+        builder.store(builder.icmp_signed(">=", first, WORD(0)), valid)
     item = builder.load(items.item)
-    builder.store(item, field_pointer(builder, RecordType("State"), items.core, "item"))
-    result.set_valid(builder.icmp_signed(">=", item, WORD(0)))
+    with builder.if_then(builder.load(valid)):
+        call(builder, "llvm.assume", ir.VoidType(), builder.icmp_signed(">=", item, WORD(0)))
+        builder.store(item, field_pointer(builder, RecordType("State"), items.core, "item"))
+    result.set_valid(builder.load(valid))
     result.yield_(item)
 
 
-@routine
+@cold
 def _atomic_element(tensor: Tensor, index: int, value: Value, operation: int) -> int:
     core = tensor.core
     require(core, core.threads != 0, OUTSIDE_THREADS, 0, 0)
@@ -175,34 +196,38 @@ def _atomic_element(tensor: Tensor, index: int, value: Value, operation: int) ->
 
 
 @inlined
-def _atomic_target(tensor: Tensor, index: int, value: Value, operation: int) -> tuple[int, int]:
+def _atomic_target(tensor: Tensor, index: int, value: Value, operation: int, line: Line) -> tuple[int, int]:
     """The element's address, and the origin of what it holds."""
     core, region, length = tensor.core, tensor.region, 1 << (tensor.code & 3)
     address = wrapping_add(tensor.address, index << (tensor.code & 3))
     if likely(core.threads != 0 and _ATOMIC_DTYPES >> tensor.code & 1 != 0):
         if below(index, tensor.writable):
+            if value.code != tensor.code:
+                core.site = line
             return address, 0
+        core.site = line
         inside = region.base <= address <= region.base + region.size - length
         if likely(inside and region.role == INOUT and core.checking == CHECKING and not (value.origin or region.lines)):
             log_atomic(core, region, address, length)
             return address, 0
+    core.site = line
     address = _atomic_element(tensor, index, value, operation)
     return address, core.trace.operand if core.checking == TRACING and address != core.operand else NO_TAG
 
 
 @instruction(inline=True)
-def atomic_add(core: State, tensor: Tensor, index: int, value: Value) -> Value:
+def atomic_add(core: State, tensor: Tensor, index: int, value: Value, line: Line) -> Value:
     """In a SIMT thread, add to an element indivisibly. Returns what it held before."""
-    address, origin = _atomic_target(tensor, index, value, ADD)
+    address, origin = _atomic_target(tensor, index, value, ADD, line)
     old = load_bits(address, tensor.code)
     store_bits(address, tensor.code, add_bits(old, bits_as(core, value, tensor.code), tensor.code))
     return make_value((core, old, tensor.code, origin))
 
 
 @instruction(inline=True)
-def atomic_max(core: State, tensor: Tensor, index: int, value: Value) -> Value:
+def atomic_max(core: State, tensor: Tensor, index: int, value: Value, line: Line) -> Value:
     """As atomic_add, keeping the greater."""
-    (address, origin), code = _atomic_target(tensor, index, value, MAXIMUM), tensor.code
+    (address, origin), code = _atomic_target(tensor, index, value, MAXIMUM, line), tensor.code
     old, new = load_bits(address, code), bits_as(core, value, code)
     if code <= INT64 and code != UINT64:  # no branch on the old value, which has usually missed the host's cache
         store_bits(address, code, max(to_int(new, code), to_int(old, code)))

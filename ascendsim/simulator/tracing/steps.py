@@ -83,7 +83,7 @@ class _Listing:
     def _whereabouts(self, event: Event) -> dict[str, Any]:
         block, (instruction, location) = self._log.block(event), site_at(event.site) or (None, None)
         if event.kind == COMPUTED and instruction != "scalar_op":
-            instruction = "+"  # compiled code notes no site for it, and so has that of the instruction before
+            instruction = "+"
         return {
             "instruction": instruction,
             "location": location,

@@ -3,29 +3,26 @@
 Core b has two slots there, 2b for the run that it shares with the core before and 2b + 1 with the core after.
 """
 
-from ...language import ASCEND_950, Core, Tensor, kernel
+from ...language import ASCEND_950, Core, Tensor, helper, kernel
 from .simt import THREADS, core_share, sum_run
 from .tiling import Options, SimtTiling
 
 
-@kernel(architecture=ASCEND_950, auto_sync=False, per_dtype=True)
-def simt_deterministic(
+@helper
+def _sum_runs(
     core: Core,
     var: Tensor,
     updates: Tensor,
     index: Tensor,
     pos: Tensor,
-    workspace: Tensor,
+    sums: Tensor,
+    slot_rows: Tensor,
     tiling: SimtTiling,
     options: Options,
 ) -> None:
     rows, width = tiling.var_shape
     start, end = core_share(core, tiling)
-    slots, head, tail = 2 * core.blocks, 2 * core.id, 2 * core.id + 1
-    sums = workspace.reinterpret_cast(var.dtype)
-    sum_bytes = slots * width * var.itemsize
-    slot_rows = workspace[sum_bytes + -sum_bytes % index.itemsize :].reinterpret_cast(index.dtype)
-
+    head, tail = 2 * core.id, 2 * core.id + 1
     for item in core.simt(THREADS, (end - start) * width):
         position, column = start + item // width, item % width
         row = index.get_value(position)
@@ -57,8 +54,10 @@ def simt_deterministic(
         if is_last and column == 0:
             slot_rows.set_value(tail, row if shares_tail else -1)
 
-    core.sync_all()
 
+@helper
+def _merge(core: Core, var: Tensor, sums: Tensor, slot_rows: Tensor, width: int) -> None:
+    slots, head, tail = 2 * core.blocks, 2 * core.id, 2 * core.id + 1
     for column in core.simt(width):
         row = slot_rows.get_value(tail)
         if row == slot_rows.get_value(head) or row == -1:
@@ -69,3 +68,22 @@ def simt_deterministic(
                 core.atomic_add(var, row * width + column, total)
                 break
             total += sums.load(slot * width + column)
+
+
+@kernel(architecture=ASCEND_950, auto_sync=False, per_dtype=True)
+def simt_deterministic(
+    core: Core,
+    var: Tensor,
+    updates: Tensor,
+    index: Tensor,
+    pos: Tensor,
+    workspace: Tensor,
+    tiling: SimtTiling,
+    options: Options,
+) -> None:
+    width, sums = tiling.var_shape[1], workspace.reinterpret_cast(var.dtype)
+    sum_bytes = 2 * core.blocks * width * var.itemsize
+    slot_rows = workspace[sum_bytes + -sum_bytes % index.itemsize :].reinterpret_cast(index.dtype)
+    _sum_runs(core, var, updates, index, pos, sums, slot_rows, tiling, options)
+    core.sync_all()
+    _merge(core, var, sums, slot_rows, width)
