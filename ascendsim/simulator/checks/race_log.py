@@ -39,6 +39,9 @@ def _note_store(core: State, region: Region, start: int, end: int, source: int) 
     """Mark the bytes as stored. Returns CHANGES if `source` differs from what was stored there before."""
     if region.written == 0:
         region.written = allocated(core, calloc((region.size >> 3) + 16))
+    if end - start <= 8 and start & (end - start - 1) == 0 and not few_bits(region.written, start, end - start):
+        set_few_bits(region.written, start, end - start)  # an aligned element's first store
+        return 0
     changes = 0
     position = find_bit(region.written, start, end, 1)
     while position < end and not changes:

@@ -23,7 +23,7 @@ from .fuel import spend
 from .parameters import constant_text
 from .simt import ItemsType
 
-PINS = "__pins__"  # a global of the function: what `pins_of` gave for its arguments
+PINS = "__pins__"  # a global of a kernel, and of no helper: what `pins_of` gave for its arguments
 Pins = tuple[tuple[tuple[int, ...], int | None], ...]
 _CODE = list(Handle.layouts["Tensor"]).index("code")
 
@@ -71,6 +71,27 @@ def _pinner(pins: Pins) -> Any:
         return argument(argument, core), generate
 
     return pin
+
+
+def _array_paths(numba_type: Any, path: tuple[int, ...] = ()) -> list[tuple[int, ...]]:
+    if isinstance(numba_type, types.BaseTuple):
+        return [found for at, it in enumerate(numba_type) for found in _array_paths(it, (*path, at))]
+    return [path] if isinstance(numba_type, types.Array) else []
+
+
+@intrinsic
+def _borrow(typing_context: Any, argument: Any) -> Any:
+    """Arrays without their owners. A kernel's caller holds them, and counting references would stall every loop."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        borrowed = arguments[0]
+        for path in _array_paths(argument):
+            borrowed = builder.insert_value(
+                borrowed, builder.extract_value(borrowed, [*path, 0]).type(None), [*path, 0]
+            )
+        return impl_ret_borrowed(context, builder, argument, borrowed)
+
+    return argument(argument), generate
 
 
 def _stepper(loc: Any) -> Any:
@@ -135,6 +156,9 @@ class _Instrument(FunctionPass):
         for position, own in itertools.groupby(pins, key=lambda pin: pin[0][0]):
             pinning = _call(_pinner(tuple(own)), [variables[position], core], variables[position], entry)
             entry.body[len(given) : len(given)] = pinning
+        for variable, numba_type in zip(variables, given, strict=True):
+            if PINS in state.func_id.func.__globals__ and _array_paths(numba_type):
+                entry.body[len(given) : len(given)] = _call(_borrow, [variable], variable, entry)
         state.typingctx.refresh()  # for the new intrinsics
         return True
 

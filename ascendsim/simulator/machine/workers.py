@@ -19,7 +19,7 @@ _IDLE = _Idle()
 class Worker(greenlet.greenlet):
     is_busy = False
 
-    def run(self) -> None:  # type: ignore[override]
+    def run(self) -> None:
         __tracebackhide__ = True
         while True:
             self.is_busy = False
