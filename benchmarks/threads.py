@@ -17,5 +17,5 @@ if __name__ == "__main__":
         if workload.name.startswith(SHARED):
             job = workload.make(np.random.default_rng(0))
             simulate = partial(ascendsim.simulate, job.operator, **job.arguments, check=False)
-            one, two = best_times(simulate, partial(simulate, host_threads=2), rounds=21)
+            one, two = best_times(simulate, partial(simulate, host_threads=2), rounds=200)
             print_row(workload.name, f"{one * 1000:.1f} ms", f"{two * 1000:.1f} ms", f"{one / two:.2f}×")

@@ -35,12 +35,9 @@ def hosted(kernel, independent=True):
 def test_any_number_gives_the_same_run(operator, data, host_threads):
     valid = operator == "unique" or data.draw(st.booleans())
     case = data.draw(cases(operator, valid=valid, max_bytes=2**17))
-    assert observable(case.simulate(check=False, host_threads=host_threads)) == observable(case.simulate(check=False))
-
-
-def test_arrays_large_enough_to_be_filled_and_copied_in_parts():
-    x = np.arange(2**20, dtype=np.float32)
-    assert np.array_equal(ascendsim.simulator.masked_select(x, x % 3 > 0, check=False, host_threads=3), x[x % 3 > 0])
+    shared = case.simulate(check=False, host_threads=host_threads)
+    assert observable(shared) == observable(case.simulate(check=False))
+    assert observable(shared)[0] == observable(case.simulate())[0]  # whose memory is always filled first
 
 
 @pytest.mark.parametrize(

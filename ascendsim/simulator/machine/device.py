@@ -67,10 +67,11 @@ class Device:
             self._recorder.add(Allocation(tensor, given, taken))
         return tensor
 
-    def _garbage(self, name: str, shape: int | tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    def _garbage(self, name: str, shape: int | tuple[int, ...], dtype: np.dtype, overwritten: bool) -> np.ndarray:
         require_memory(name, math.prod(map(int, np.atleast_1d(shape))) * dtype.itemsize)
         array = np.empty(shape, dtype)
-        self._host_threads.fill(array, GARBAGE)
+        if self._checking or not overwritten:
+            array.reshape(-1).view(np.uint8).fill(GARBAGE)
         return array
 
     def input(self, name: str, array: Any, *, taken: Taken | None = None) -> GlobalTensor:
@@ -86,15 +87,22 @@ class Device:
         """A copy of an array, for kernels to change."""
         array = as_array(name, array)
         require_memory(name, array.nbytes)
-        return self._allocate(name, self._host_threads.copy(array), INOUT, array)
+        return self._allocate(name, np.array(array, order="C"), INOUT, array)
 
-    def output(self, name: str, shape: int | tuple[int, ...], dtype: DTypeLike) -> GlobalTensor:
-        """Memory that starts undefined, and in which an undefined value is a finding."""
-        return self._allocate(name, self._garbage(name, shape, np.dtype(dtype)), OUTPUT)
+    def output(
+        self, name: str, shape: int | tuple[int, ...], dtype: DTypeLike, *, overwritten: bool = False
+    ) -> GlobalTensor:
+        """Memory that starts undefined, and in which an undefined value is a finding.
 
-    def workspace(self, name: str, shape: int | tuple[int, ...], dtype: DTypeLike = np.uint8) -> GlobalTensor:
+        `overwritten` promises that what it starts with is never seen, so that an unchecked run need not fill it.
+        """
+        return self._allocate(name, self._garbage(name, shape, np.dtype(dtype), overwritten), OUTPUT)
+
+    def workspace(
+        self, name: str, shape: int | tuple[int, ...], dtype: DTypeLike = np.uint8, *, overwritten: bool = False
+    ) -> GlobalTensor:
         """Memory that starts undefined, and may hold undefined values."""
-        return self._allocate(name, self._garbage(name, shape, np.dtype(dtype)), WORKSPACE)
+        return self._allocate(name, self._garbage(name, shape, np.dtype(dtype), overwritten), WORKSPACE)
 
     def launch(
         self, kernel: Kernel, blocks: int, *arguments: Any, budget: int | None = None, independent: bool = False
@@ -131,10 +139,10 @@ class Device:
                 offset = hole // array.itemsize
                 message = f"no core wrote a defined value to {tensor.name}[{offset}]"
                 self.report(Finding(kind=Kind.UNWRITTEN_OUTPUT, message=message, tensor=tensor.name, offset=offset))
-        is_part = array.size < tensor._array.size
-        array = self._host_threads.copy(array) if is_part else array
+        is_copied = 4 * array.size < tensor._array.size  # or a small part would keep the whole allocation alive
+        array = array.copy() if is_copied else array
         if self._recorder:
-            self._recorder.read(tensor, array, start if is_part else 0, is_part)
+            self._recorder.read(tensor, array, 0 if count is None else start, is_copied)
         return array
 
     def report(self, finding: Finding, *, note: bool = False) -> None:

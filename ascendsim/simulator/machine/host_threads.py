@@ -2,14 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from functools import partial
-
-import numpy as np
 
 from ...arrays import as_integer
 
 MAX_HOST_THREADS = 256
-_WORTH_SHARING = 1 << 20  # bytes
 
 
 class HostThreads:
@@ -37,19 +33,3 @@ class HostThreads:
             self.interrupted = True
             wait(futures)
             raise
-
-    def _share_out(self, act: Callable[..., object], *arrays: np.ndarray) -> None:
-        if self.count == 1 or arrays[0].nbytes < _WORTH_SHARING:
-            act(*arrays)
-        else:
-            parts = zip(*(np.array_split(array, self.count) for array in arrays), strict=True)
-            self.run([partial(act, *part) for part in parts])
-
-    def fill(self, array: np.ndarray, byte: int) -> None:
-        self._share_out(lambda part: part.fill(byte), array.reshape(-1).view(np.uint8))
-
-    def copy(self, array: np.ndarray) -> np.ndarray:
-        """A copy in C order."""
-        result = np.empty(array.shape, array.dtype)
-        self._share_out(np.copyto, result, array)
-        return result

@@ -104,7 +104,8 @@ def launch(device: Device, plan: Plan, **arguments: Any) -> np.ndarray:
     arrays = {"x": arguments["x"], "index": arguments["index"], **arguments["operands"]}
     jobs = make_jobs(graph, device.chip, plan.path, plan.tiling, plan.repaired)
     last, share = jobs[-1], Share(plan.tiling["tiles"], plan.tiling["tiles_per_core"])
-    output, tensors = device.output("output", last.size, unsigned(last.dtype)), _inputs(device, graph, arrays)
+    output = device.output("output", last.size, unsigned(last.dtype), overwritten=not plan.defects)
+    tensors = _inputs(device, graph, arrays)
     for name in plan.defects:
         device.flag_defect(name)
 

@@ -14,8 +14,6 @@ from .double_buffer import gather_mask_double_buffer
 from .gather_mask import gather_mask
 from .tiling import SLOT_BYTES, Tiling, shares
 
-_LEAVE_THEIR_STRETCH = frozenset({"single_tile_overlap", "offset_wrap"})
-
 
 def _defects_that_strike(plan: Plan, tiling: Tiling, mask: np.ndarray) -> Iterator[str]:
     """Those of the plan's defects that change the result for this flat mask."""
@@ -46,15 +44,16 @@ def launch(device: Device, plan: Plan, x: np.ndarray, mask: np.ndarray, double_b
         return np.empty(0, x.dtype)
     tiling, cores = Tiling(**plan.tiling), plan.cores_used
     bits, mask = np.broadcast_arrays(as_bits(x), as_bits(mask if mask.dtype == bool else np.asarray(mask != 0)))
-    y = device.output("y", bits.size, bits.dtype)
-    workspace = device.workspace("workspace", SLOT_BYTES * cores + round_up(bits.nbytes, 256))
+    sound = not plan.defects
+    y = device.output("y", bits.size, bits.dtype, overwritten=sound)
+    workspace = device.workspace("workspace", SLOT_BYTES * cores + round_up(bits.nbytes, 256), overwritten=sound)
     mask = mask.ravel()
     _check_mask_bytes(device, mask, plan.repaired)
     for name in set(_defects_that_strike(plan, tiling, mask)) if plan.defects else ():
         device.flag_defect(name)
 
     inputs = device.input("x", bits), device.input("mask", mask)
-    run = partial(device.launch, independent=_LEAVE_THEIR_STRETCH.isdisjoint(plan.defects))
+    run = partial(device.launch, independent=sound)
     if double_buffer:
         run(gather_mask_double_buffer, cores, *inputs, y, workspace, tiling, plan.repaired)
         # The prototype reports no length.
