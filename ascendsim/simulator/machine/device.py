@@ -126,8 +126,11 @@ class Device:
         crews = 1 if in_order else min(int(blocks), self._host_threads.count)
         self.halted = self.halted or not Scheduler(self, kernel, int(blocks), arguments, budget, crews).run()
 
-    def read(self, tensor: GlobalTensor, count: int | None = None, start: int = 0) -> np.ndarray:
-        """The tensor's array, or `count` of its elements from `start`. Reading what was never written is a finding."""
+    def read(self, tensor: GlobalTensor, count: int | None = None, start: int = 0, *, copy: bool = True) -> np.ndarray:
+        """The tensor's array, or a copy of `count` elements from `start`. Reading what was never written is a finding.
+
+        `copy=False` gives a view of that part instead.
+        """
         array, region = tensor._array, tensor._region
         if count is not None:
             start = min(max(start, 0), array.size)
@@ -139,7 +142,7 @@ class Device:
                 offset = hole // array.itemsize
                 message = f"no core wrote a defined value to {tensor.name}[{offset}]"
                 self.report(Finding(kind=Kind.UNWRITTEN_OUTPUT, message=message, tensor=tensor.name, offset=offset))
-        is_copied = 4 * array.size < tensor._array.size  # or a small part would keep the whole allocation alive
+        is_copied = copy and array.size < tensor._array.size
         array = array.copy() if is_copied else array
         if self._recorder:
             self._recorder.read(tensor, array, 0 if count is None else start, is_copied)

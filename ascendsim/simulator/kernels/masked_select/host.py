@@ -62,4 +62,5 @@ def launch(device: Device, plan: Plan, x: np.ndarray, mask: np.ndarray, double_b
         shape = device.output("shape", 2, np.uint64)
         run(gather_mask, cores, *inputs, y, shape, workspace, tiling, plan.repaired)
         length = int(device.read(shape)[1])
-    return device.read(y, length).view(x.dtype)
+    # A small selection is copied, so that it does not keep the whole allocation alive.
+    return device.read(y, length, copy=4 * length < bits.size).view(x.dtype)
