@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 import torch
 
-import ascendsim
 from ascendsim import Chip, KernelError, KernelWarning, placeholder, plan, reference, simulate, simulator
+from ascendsim.simulator.machine.global_memory import PHYSICAL_BYTES
 
 X = np.arange(12, dtype=np.float32).reshape(3, 4)
 MASK = X % 3 == 0
@@ -159,6 +159,9 @@ def test_import_and_plan_load_neither_torch_nor_numba():
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-def test_public_names_exist():
-    for package in (ascendsim, reference, simulator):
-        assert all(hasattr(package, name) for name in package.__all__)
+@pytest.mark.parametrize("operator", ["scatter_update", "masked_select", "unique"])
+def test_arrays_that_fit_alone_but_not_together_are_refused(operator):
+    x = placeholder(PHYSICAL_BYTES // 7, np.float32)
+    others = {"scatter_update": ([0], [1]), "masked_select": (placeholder(x.size, bool),), "unique": ()}
+    with pytest.raises(MemoryError, match=r"brings the run to \d+\.\d GiB"):
+        simulate(operator, x, *others[operator])

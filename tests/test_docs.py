@@ -1,5 +1,6 @@
 """Run the manual's examples, and check its links. test_tutorial.py follows the tutorial."""
 
+import importlib
 import re
 import runpy
 from pathlib import Path
@@ -37,6 +38,16 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), (path, anchor)
+
+
+PUBLIC = ["", ".lang", ".npu", ".reference", ".simulator", ".torch", ".testing"]
+PUBLIC += [f".testing.{name}" for name in ("strategies", "fuzzing", "backends", "parity", "recordings")]
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_each_public_name_exists_and_is_in_the_manual(name):
+    module, words = importlib.import_module(f"ascendsim{name}"), set(re.findall(r"\w+", " ".join(map(text_of, PAGES))))
+    assert [it for it in module.__all__ if it not in words or not hasattr(module, it)] == []
 
 
 def test_the_page_of_defects_is_current():

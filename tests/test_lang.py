@@ -270,6 +270,17 @@ def test_per_dtype_keeps_the_arrays_inside_a_tiling_alive():
     assert sys.getrefcount(table) == held
 
 
+@pytest.mark.parametrize("dtype", [np.int8, np.float32, np.int64])
+def test_unwritten_elements_are_counted(dtype):
+    @kernel(compiled=False)
+    def skip_some(core, y):
+        for position in set(range(y.size)) - {3, 9, 20}:
+            y.set_value(position, 1)
+
+    (finding,) = launch(skip_some, 1, Output(21, dtype)).findings
+    assert finding.message == "no core wrote a defined value to y[3], nor to 2 more"
+
+
 def test_a_sum_that_wraps_is_reported_at_its_own_line():
     @kernel(compiled=True)
     def add(core, x, y):

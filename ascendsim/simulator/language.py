@@ -8,6 +8,7 @@ from .machine.global_memory import GlobalTensor
 from .machine.kernel import Kernel, helper, kernel
 from .machine.lanes import MASK_PLACEHOLDER
 from .machine.masks import EQ, GE, GT, LE, LT, NE
+from .machine.opcodes import opcode
 from .machine.reductions import ORDER_INDEX_VALUE, ORDER_ONLY_INDEX, ORDER_ONLY_VALUE, ORDER_VALUE_INDEX
 from .machine.repeats import BinaryRepeatParams, BrcbRepeatParams, GatherMaskParams, UnaryRepeatParams
 from .state.dtypes import bfloat16, float16, float32, int8, int16, int32, int64, uint8, uint16, uint32, uint64
@@ -61,6 +62,7 @@ __all__ = [
     "int32",
     "int64",
     "kernel",
+    "opcode",
     "uint8",
     "uint16",
     "uint32",

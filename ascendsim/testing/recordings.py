@@ -153,18 +153,19 @@ class Recording:
         self.complete = False
         with self.path.open("rb") as file:
             self._header(file)
-            for cases, line in enumerate(file):
-                if not line.endswith(b"\n"):  # cut off while it was being written
-                    return
+            lines = ((number, line) for number, line in enumerate(file, 2) if line.strip())
+            for cases, (number, line) in enumerate(lines):
                 try:
                     stored = json.loads(line)
                     if "end" in stored:
-                        if stored["end"] != cases or file.read(1):
+                        if stored["end"] != cases or next(lines, None):
                             raise ValueError(f"it should be the last line, after {stored['end']} cases")
                         self.complete = True
                         return
                     entry = _entry(stored)
                 except _DAMAGE as error:
+                    if not line.endswith(b"\n"):  # cut off while it was being written
+                        return
                     cause = f"{error} is missing" if isinstance(error, KeyError) else error
-                    raise ValueError(f"{self.path} is damaged at line {cases + 2}: {cause}") from None
+                    raise ValueError(f"{self.path} is damaged at line {number}: {cause}") from None
                 yield entry

@@ -6,9 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ascendsim import Kind, lang
-from ascendsim.lang import ASCEND_950, MTE2, MTE3, V, float32, uint32, uint64
+from ascendsim.lang import ASCEND_950, MTE2, MTE3, V, float32, opcode, uint32, uint64
 from ascendsim.simulator.kernels.waits import wait
-from ascendsim.simulator.opcodes import opcode
 
 ADD = opcode("add", np.float32, np.float32)
 

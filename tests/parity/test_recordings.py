@@ -68,10 +68,21 @@ def test_a_case_comes_back_with_its_bits_and_its_plan(tmp_path_factory, operator
 @given(data=st.data())
 def test_a_file_cut_anywhere_keeps_its_whole_cases(tmp_path_factory, data):
     whole = VERSION_1.read_bytes()
-    kept = whole[: data.draw(st.integers(whole.index(b"\n") + 1, len(whole) - 1))]
+    kept = whole[: data.draw(st.integers(whole.index(b"\n") + 1, len(whole) - 2))]
     (path := tmp_path_factory.mktemp("cut") / "it").write_bytes(kept)
     recording = Recording(path)
-    assert (len(list(recording)), recording.complete) == (kept.count(b"\n") - 1, False)
+    assert (len(list(recording)), recording.complete) == (whole[: len(kept) + 1].count(b"\n") - 1, False)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [bytes.rstrip, lambda it: it + b"\n \n", lambda it: it.replace(b"\n", b"\r\n\r\n")],
+    ids=["no final newline", "blank lines at the end", "blank lines between"],
+)
+def test_an_editors_white_space_changes_nothing(tmp_path, saved):
+    (tmp_path / "it").write_bytes(saved(VERSION_1.read_bytes()))
+    recording = Recording(tmp_path / "it")
+    assert (len(list(recording)), recording.complete) == (6, True)
 
 
 @given(data=st.data())

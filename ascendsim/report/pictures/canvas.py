@@ -12,7 +12,7 @@ from ..terminal import plain
 
 WIDTH, LEFT, RIGHT = 880, 84, 860
 INK, GREY, RULE, PALE = "#1f2933", "#616e7c", "#cbd2d9", "#f0f3f6"
-BLUE, LIGHT_BLUE, TEAL, LIGHT_TEAL, AMBER, VIOLET = "#2f6db3", "#a9c8ec", "#1a8577", "#a3dbd1", "#b26a00", "#7454b8"
+BLUE, LIGHT_BLUE, TEAL, AMBER, VIOLET = "#2f6db3", "#a9c8ec", "#1a8577", "#b26a00", "#7454b8"
 RED, LIGHT_RED = "#d1242f", "#fde7e7"
 LETTER = 7  # about the width of one, in pixels
 MONOSPACE = "ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace"

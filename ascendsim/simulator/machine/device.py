@@ -16,7 +16,7 @@ from ...results import CoreLoad
 from ..checks.report import Findings
 from ..jit.bitmaps import find_bit
 from ..state.records import GARBAGE, INOUT, INPUT, MAX_INSTRUCTIONS, OUTPUT, TRACING, WORKSPACE
-from .global_memory import GlobalTensor, require_memory
+from .global_memory import PHYSICAL_BYTES, GlobalTensor
 from .host_threads import HostThreads
 from .instruction import INSTRUCTION_NAMES
 from .kernel import Kernel
@@ -56,8 +56,18 @@ class Device:
         self._recorder = recorder
         self._checking = TRACING if recorder else int(self.check)
         self._findings = Findings()
+        self._reserved = 0
         self._totals = np.zeros(MAX_INSTRUCTIONS, np.int64)
         self._loads = np.zeros((chip.cores, len(CoreLoad._fields)), np.int64)
+
+    def reserve(self, name: str, length: int) -> None:
+        """Count bytes towards the run's memory, and refuse a run that the machine cannot hold. Allocations do so."""
+        self._reserved += length
+        if self._reserved > PHYSICAL_BYTES:
+            raise MemoryError(
+                f"{name} needs {length / 2**30:.1f} GiB, which brings the run to {self._reserved / 2**30:.1f} GiB, and "
+                f"this machine has {PHYSICAL_BYTES / 2**30:.1f} GiB; `plan` takes shapes that do not fit"
+            )
 
     def _allocate(
         self, name: str, array: np.ndarray, role: int, given: np.ndarray | None = None, taken: Taken | None = None
@@ -68,7 +78,7 @@ class Device:
         return tensor
 
     def _garbage(self, name: str, shape: int | tuple[int, ...], dtype: np.dtype, overwritten: bool) -> np.ndarray:
-        require_memory(name, math.prod(map(int, np.atleast_1d(shape))) * dtype.itemsize)
+        self.reserve(name, math.prod(map(int, np.atleast_1d(shape))) * dtype.itemsize)
         array = np.empty(shape, dtype)
         if self._checking or not overwritten:
             array.reshape(-1).view(np.uint8).fill(GARBAGE)
@@ -80,13 +90,14 @@ class Device:
         `taken=(x, positions)` says that the host made it as `x.take(positions)`, so that explanations lead back to x.
         """
         array = as_array(name, array)
-        require_memory(name, array.nbytes)
+        self.reserve(name, array.nbytes)
         return self._allocate(name, np.asarray(array, order="C"), INPUT, array, taken)
 
     def inout(self, name: str, array: Any) -> GlobalTensor:
         """A copy of an array, for kernels to change."""
         array = as_array(name, array)
-        require_memory(name, array.nbytes)
+        self.reserve(name, array.nbytes)
+        self.reserve(f"the copy of {name}", array.nbytes)
         return self._allocate(name, np.array(array, order="C"), INOUT, array)
 
     def output(
@@ -139,9 +150,7 @@ class Device:
             end = start * array.itemsize + array.nbytes
             hole = find_bit.call(region.defined, start * array.itemsize, end, 0)[0]
             if hole < end:
-                offset = hole // array.itemsize
-                message = f"no core wrote a defined value to {tensor.name}[{offset}]"
-                self.report(Finding(kind=Kind.UNWRITTEN_OUTPUT, message=message, tensor=tensor.name, offset=offset))
+                self.report(tensor._unwritten(hole // array.itemsize, end // array.itemsize))
         is_copied = copy and array.size < tensor._array.size
         array = array.copy() if is_copied else array
         if self._recorder:

@@ -4,6 +4,7 @@ import os
 
 import numpy as np
 
+from ...findings import Finding, Kind
 from ..jit.bitmaps import bitmap_bytes
 from ..state.dtypes import code_of
 from ..state.handles import Core, Tensor
@@ -11,14 +12,6 @@ from ..state.records import CHECKING, INPUT, OUTPUT, UNCHECKED, WORKSPACE, Regio
 from ..state.sites import intern
 
 PHYSICAL_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-
-
-def require_memory(name: str, length: int) -> None:
-    if length > PHYSICAL_BYTES:
-        raise MemoryError(
-            f"{name} needs {length / 2**30:.1f} GiB, and this machine has {PHYSICAL_BYTES / 2**30:.1f} GiB; "
-            "`plan` works on shapes of any size"
-        )
 
 
 class GlobalTensor:
@@ -45,6 +38,15 @@ class GlobalTensor:
 
     def _bind(self, core: Core) -> Tensor:
         return Tensor(core._words + self._words, core)
+
+    def _unwritten(self, first: int, end: int) -> Finding:
+        """The finding for the undefined elements in [first, end), of which `first` is one."""
+        size = self._array.itemsize
+        bits = np.unpackbits(self._defined[first * size >> 3 : (end * size >> 3) + 1], bitorder="little")
+        defined = bits[first * size & 7 :][: (end - first) * size].reshape(-1, size).all(axis=1)
+        more = np.count_nonzero(~defined) - 1
+        message = f"no core wrote a defined value to {self.name}[{first}]" + f", nor to {more:,} more" * bool(more)
+        return Finding(kind=Kind.UNWRITTEN_OUTPUT, message=message, tensor=self.name, offset=first)
 
     def __repr__(self) -> str:
         return f"<{self.name}: {self._array.dtype}{list(self._array.shape)} in global memory>"

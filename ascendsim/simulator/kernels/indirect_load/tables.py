@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....signatures.expressions import widened
-from ...opcodes import opcode
+from ...language import opcode
 from .program import COMPUTE, Load, Place, Program, width_of
 
 _FOLDS = {"sum": "add", "max": "maximum", "min": "minimum"}

@@ -44,15 +44,14 @@ def launch(device: Device, plan: Plan, x: np.ndarray, mask: np.ndarray, double_b
         return np.empty(0, x.dtype)
     tiling, cores = Tiling(**plan.tiling), plan.cores_used
     bits, mask = np.broadcast_arrays(as_bits(x), as_bits(mask if mask.dtype == bool else np.asarray(mask != 0)))
-    sound = not plan.defects
+    elements, mask, sound = device.input("x", bits), mask.ravel(), not plan.defects
+    inputs = elements, device.input("mask", mask)
     y = device.output("y", bits.size, bits.dtype, overwritten=sound)
     workspace = device.workspace("workspace", SLOT_BYTES * cores + round_up(bits.nbytes, 256), overwritten=sound)
-    mask = mask.ravel()
     _check_mask_bytes(device, mask, plan.repaired)
     for name in set(_defects_that_strike(plan, tiling, mask)) if plan.defects else ():
         device.flag_defect(name)
 
-    inputs = device.input("x", bits), device.input("mask", mask)
     run = partial(device.launch, independent=sound)
     if double_buffer:
         run(gather_mask_double_buffer, cores, *inputs, y, workspace, tiling, plan.repaired)

@@ -11,6 +11,8 @@ from .simple import simple_unique
 from .sorting import stable_sort
 from .tiling import Grid, next_power_of_two
 
+_SORT_BYTES = 16  # for each element: the order, and the sort's own copy of it
+
 
 def _last(device: Device, tensor: GlobalTensor, size: int) -> int:
     return int(device.read(tensor, 1, size - 1)[0])
@@ -56,6 +58,7 @@ def launch(
     if plan.path == "empty":
         inverse, counts = np.empty(x.shape, np.int64), np.empty(0, np.int64)
         return np.empty(0, x.dtype), *[inverse] * return_inverse, *[counts] * return_counts
+    device.reserve("x, with its sort,", x.nbytes + _SORT_BYTES * x.size)
     values = device.output("values", 0 if plan.path == "quick" else x.size, x.dtype)
     ordered, order = stable_sort(x.reshape(-1))
     data = device.input("sorted_data", ordered, taken=(x, order))
