@@ -1,5 +1,3 @@
-"""A cluster of this machine's own, on the loopback interface and with no dashboard."""
-
 import os
 import sys
 from pathlib import Path
@@ -10,23 +8,6 @@ from tests.testing import toys
 from tests.testing.test_fuzzing import campaign_on, tally
 
 distributed = pytest.importorskip("distributed", reason="needs Dask: pip install 'ascendsim[dask]'")
-
-
-@pytest.fixture(scope="module")
-def client(tmp_path_factory):
-    # The scheduler serves HTTP even without a dashboard, by default on every interface.
-    addresses = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
-    with (
-        distributed.LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            scheduler_kwargs={"dashboard": False},
-            local_directory=tmp_path_factory.mktemp("dask"),
-            **addresses,
-        ) as cluster,
-        distributed.Client(cluster, set_as_default=False) as client,
-    ):
-        yield client
 
 
 def test_the_command_runs_and_shrinks_on_a_cluster(client, cli):

@@ -1,0 +1,45 @@
+"""Run the manual's command lines, on small files and with their time cut short."""
+
+import re
+import shlex
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.test_docs import PAGES, text_of
+
+BLOCKS = [block for page in PAGES for block in re.findall(r"^```sh\n(.*?)^```$", text_of(page), re.M | re.S)]
+LINES = [line for block in BLOCKS for line in block.splitlines() if line.startswith("ascendsim ")]
+TESTS = Path(__file__).parents[1]
+SHOW_A_PROBLEM = ("--determinism", "double_buffer=true")
+
+
+def write_files():
+    x, mask, random = np.float16([3, 1, 3]), np.array([True, False, True]), np.random.default_rng(0)
+    for name, array in {"x": x, "mask": mask, "values": x[1:], "counts": np.array([1, 2])}.items():
+        np.save(name, array)
+    var, src = (random.standard_normal((rows, 64)).astype(np.float16) for rows in (1000, 4096))
+    ind = np.arange(4096, dtype=np.int32) // 512
+    for name, array in {"x": x, "mask": mask, "y": x[mask], "var": var, "src": src, "ind": ind}.items():
+        array.tofile(f"{name}.bin")
+    Path("my_kernels.py").write_text("from tests.testing.toys import cases, sound as softmax\n")
+
+
+@pytest.mark.parametrize("line", LINES)
+def test_it_runs(cli, request, line):
+    write_files()
+    words = shlex.split(line, comments=True)[1:]
+    if "flaggems-interpreter" in words and not (find_spec("triton") and find_spec("flag_gems")):
+        pytest.skip("needs triton and flag-gems: make peers")
+    if "--dask" in words:
+        words[words.index("--dask") + 1] = request.getfixturevalue("client").scheduler.address
+    if "--replay" in words:
+        Path(words[-1]).write_bytes((TESTS / "parity" / "torch-cpu-version-1.jsonl").read_bytes())
+    elif words[0] == "parity":
+        words += ["--cases", "2", *["--backend", "torch-cpu"] * ("--backend" not in words)]
+    elif words[0] == "fuzz":
+        words += ["--max-cases", "4", "--workers", "1"]
+    outcome = cli("", *words)
+    assert outcome.status == any(it in words for it in SHOW_A_PROBLEM), outcome
