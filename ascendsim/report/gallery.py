@@ -61,8 +61,8 @@ class Gallery:
             raise TypeError(f"expected is for a run, and this is a {type(result).__name__}")
         self.explanation = result if isinstance(result, Explanation) else None
         self.verdict = next((it for it in (result, expected) if isinstance(it, Verdict)), None)
-        self.run = result if isinstance(result, Run) else self.verdict and self.verdict.run
-        self.plan = result if isinstance(result, Plan) else self.run and self.run.plan
+        self.run = result if isinstance(result, Run) else self.verdict.run if self.verdict else None
+        self.plan = result if isinstance(result, Plan) else self.run.plan if self.run else None
         self.mismatches: tuple[Mismatch, ...] = ()
         if self.verdict:
             simulated = self.verdict.run and self.verdict.kind == VerdictKind.UNEXPLAINED

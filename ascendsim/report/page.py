@@ -3,16 +3,18 @@
 import importlib.metadata
 import linecache
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import jinja2
+import numpy as np
 from markupsafe import Markup
 
 from ..arrays import as_array
 from ..display import Displayed
 from ..findings import Location
+from ..results import REPLAYS
 from ..writing import replacing
 from .gallery import Gallery
 from .terminal import counted, describe_array, describe_chip, describe_details, plain
@@ -38,6 +40,14 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.globals |= {"counted": counted, "details": describe_details, "lines_around": _lines_around}
 
 
+def _arguments(given: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    for name, value in given.items():
+        if isinstance(value, Mapping):
+            yield from _arguments({f"{name}.{key}": it for key, it in value.items()})
+        elif value is not None:
+            yield name, describe_array(value) if isinstance(value, np.ndarray) else f"{value!s:.200}"
+
+
 def _summary(gallery: Gallery) -> Iterator[tuple[str, Any]]:
     if plan := gallery.plan:
         if plan.chip:
@@ -46,6 +56,8 @@ def _summary(gallery: Gallery) -> Iterator[tuple[str, Any]]:
         yield from (("" if at else "choices", reason) for at, reason in enumerate(plan.reasons))
         if plan.defects:
             yield "defects of these shapes", ", ".join(plan.defects)
+    if gallery.run and gallery.run in REPLAYS:
+        yield from _arguments(REPLAYS[gallery.run].given)
     if gallery.run and gallery.run.outputs:
         yield "outputs", "; ".join(describe_array(as_array("output", it)) for it in gallery.run.outputs)
 

@@ -1,5 +1,6 @@
 """The report, in headless Chromium."""
 
+import re
 import shutil
 
 import numpy as np
@@ -118,3 +119,12 @@ def test_each_shape_of_cut_stays_readable(show, rows, width, cores):
     table, index = ascendsim.placeholder((rows, width), np.float32), ascendsim.placeholder(rows, np.int64)
     plan = ascendsim.plan("scatter_update", table, index, table, chip=ascendsim.Chip(cores, 196608))
     assert titles(show(plan)) == ["How the input is cut"]
+
+
+def test_it_names_the_arguments_and_the_schedule(tmp_path):
+    x, index = np.ones((3, 8), np.float16), np.zeros((3, 2), np.int32)
+    options = {"post_expr": "y * w", "operands": {"w": x[0, :2]}, "schedule": 7}
+    ascendsim.simulate("indirect_load", x, index, 1, **options).save_report(tmp_path / "it.html")
+    rows = dict(re.findall(r"<dt>(.*?)</dt><dd>(.*?)</dd>", (tmp_path / "it.html").read_text(encoding="utf-8")))
+    expected = {"x": "float16 (3, 8)", "post_expr": "y * w", "operands.w": "float16 (2,)", "schedule": "7"}
+    assert expected.items() <= rows.items()

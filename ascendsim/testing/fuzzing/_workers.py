@@ -1,6 +1,7 @@
 """The caller's executor, or a pool of processes that is replaced when one of them dies."""
 
 import signal
+import warnings
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Executor, Future
 from typing import Any
@@ -20,6 +21,8 @@ class Workers:
         self._executor = executor or self._pool()
 
     def _pool(self) -> Executor:
+        # loky takes a worker's growing store of compiled code for a leak. Its restart loses nothing.
+        warnings.filterwarnings("ignore", "A worker was restarted", module="loky")
         # Unlike the standard pool, loky's does not run the main script again, and can kill a worker that hangs.
         return loky.ProcessPoolExecutor(self.count, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
 
