@@ -2,7 +2,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..signatures.evaluation import evaluate, first_stray
+from ..signatures.evaluation import evaluate, first_stray, is_broadcast_along
 from ..signatures.expressions import widened
 from ..signatures.indirect_load import bind, parse_fusion
 from ._binding import bound_by
@@ -40,7 +40,7 @@ def indirect_load(
     fusion = parse_fusion(x, index, operands or {}, input_expr, index_expr, post_expr)
     arrays = {"x": x, "index": index, **(operands or {})}
     source, indices = np.broadcast_to(evaluate(fusion.before, arrays), x.shape), evaluate(fusion.indexing, arrays)
-    if x.shape[axis] > 1 and source.strides[axis] == 0:
+    if is_broadcast_along(axis, fusion.before, arrays, x.shape):
         indices = np.zeros_like(indices)
     if stray := first_stray(indices, index.shape, axis, x.shape[axis]):
         raise ValueError(stray[0])

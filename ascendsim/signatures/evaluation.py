@@ -79,6 +79,15 @@ def evaluate(expression: Expression, arrays: Mapping[str, np.ndarray]) -> np.nda
     return values if expression.dtype in FLOATS else _saturated(np.trunc(values.astype(FLOAT32)), expression.dtype)
 
 
+def is_broadcast_along(
+    axis: int, expression: Expression, arrays: Mapping[str, np.ndarray], shape: tuple[int, ...]
+) -> bool:
+    """Whether the result has a zero stride there. It is dense unless all of its arrays are broadcast alike."""
+    views = (np.broadcast_to(arrays[name], shape) for name in expression.uses())
+    patterns = {tuple(step == 0 and size > 1 for step, size in zip(it.strides, shape, strict=True)) for it in views}
+    return len(patterns) == 1 and patterns.pop()[axis]
+
+
 def first_stray(indices: np.ndarray, shape: tuple[int, ...], axis: int, extent: int) -> tuple[str, int, int] | None:
     """Of `indices` broadcast to `shape`, the first outside `extent`: in words, its flat position, and how many are."""
     if int(indices.view(f"u{indices.itemsize}").max()) < min(extent, 1 << 8 * indices.itemsize - 1):

@@ -263,6 +263,14 @@ def test_an_index_along_a_broadcast_axis_is_only_a_note():
     assert [note.kind for note in run.notes] == [Kind.INVALID_INPUT]
 
 
+def test_an_operand_that_is_broadcast_otherwise_makes_the_index_matter():
+    arguments = np.broadcast_to(data(3, 1), (3, 7)), [[99], [-5], [0]], 1
+    fused = {"input_expr": "x + w", "operands": {"w": data(1, 1)}}
+    assert Kind.INVALID_INPUT in {finding.kind for finding in simulate(*arguments, **fused).findings}
+    with pytest.raises(ValueError, match="is 99"):
+        reference.indirect_load(*arguments, **fused)
+
+
 def test_the_plan_explains_each_template():
     bias = {"post_expr": "abs(y) + bias", "operands": {"bias": data(16)}, "reduce": "sum", "reduce_axes": [0]}
     chosen = plan(data(4, 9, 16), indices(9, 4, 5, 16), 1, **bias)

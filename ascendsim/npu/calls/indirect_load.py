@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...signatures.evaluation import evaluate, first_stray
+from ...signatures.evaluation import evaluate, first_stray, is_broadcast_along
 from ...signatures.expressions import INT32, Expression, widened
 from ...signatures.indirect_load import bind, parse_fusion
 from .call import DeviceCall, Place, Unsupported
@@ -75,9 +75,7 @@ def _compute(
 ) -> tuple[Any, ...]:
     fusion = parse_fusion(x, index, operands, input_expr, index_expr, post_expr)
     arrays = {"x": x, "index": index, **operands}
-    any_index_will_do = (
-        x.shape[axis] > 1 and np.broadcast_to(evaluate(fusion.before, arrays), x.shape).strides[axis] == 0
-    )
+    any_index_will_do = is_broadcast_along(axis, fusion.before, arrays, x.shape)
     if not any_index_will_do and (
         stray := first_stray(evaluate(fusion.indexing, arrays), index.shape, axis, x.shape[axis])
     ):
