@@ -14,7 +14,7 @@ def restart_on_a_warm_heap() -> None:
         os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | _WARM_HEAP)
 
 
-def best_times(*calls: Callable[[], object], rounds: int = 11) -> list[float]:
+def best_times(*calls: Callable[[], object], rounds: int = 21) -> list[float]:
     """Each call's least time in seconds, with the calls taking turns so that they meet the same noise."""
     times = np.empty((rounds, len(calls)))
     for turn, position in np.ndindex(times.shape):

@@ -134,6 +134,20 @@ def test_a_broken_contract_runs_and_names_its_first_position(index, pos, tensor,
     assert [(it.tensor, it.offset) for it in findings if it.kind == "invalid_input"] == [(tensor, offset)]
 
 
+@pytest.mark.parametrize("deterministic", [False, True])
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+def test_a_descent_is_named_wherever_it_lies_in_a_cores_share(dtype, deterministic):
+    var, options = np.zeros((8000, 1), np.float32), {"deterministic": deterministic, "chip": Chip(3, 196608)}
+    share = plan("scatter_add_with_sorted", var, var, np.arange(8000, dtype=dtype), **options).tiling[
+        "norm_block_indices"
+    ]
+    for position in (1, share - 1, share, share + 1, 7999):
+        index = np.arange(8000, dtype=dtype)
+        index[[position - 1, position]] = position, position - 1
+        first = simulate("scatter_add_with_sorted", var, var, index, **options).findings[0]
+        assert (first.kind, first.offset) == ("invalid_input", position)
+
+
 def test_operator_functions_raise_on_memory_errors_and_warn_on_the_rest():
     with pytest.raises(KernelError, match="single_tile_overlap") as raised:
         simulator.masked_select(X.astype(np.int64), MASK, double_buffer=True)

@@ -56,6 +56,7 @@ def _name_defects(
     """Describe each defect that was flagged or planned, and put its name on its symptoms."""
     flags = {finding.message: finding for finding in findings if finding.kind == Kind.VENDOR_DEFECT}
     findings = [finding for finding in findings if finding.kind != Kind.VENDOR_DEFECT]
+    findings.sort(key=lambda finding: finding.kind != Kind.INVALID_INPUT)  # the cause before its symptoms
     unknown = flags.keys() - {defect.name for defect in catalogue}
     if unknown:
         raise ValueError(f"{plan.operator} flagged the defect {unknown.pop()!r}, which is not among its defects")

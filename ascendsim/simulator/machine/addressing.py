@@ -9,7 +9,7 @@ from numba import types
 from ...chips import ASCEND_950
 from ...findings import Kind
 from ..checks.bounds import require_aligned
-from ..checks.legality import require, require_code, require_local, rule
+from ..checks.legality import require, require_code, require_dtype, require_local, rule
 from ..checks.report import complain, problem
 from ..checks.trace import record_gather
 from ..checks.undefined import clear_taint, is_defined, origin_of, require_defined, settle
@@ -25,11 +25,12 @@ from ..jit.memory import (
     wrapping_multiply,
 )
 from ..jit.routine import family, routine
-from ..state.dtypes import UINT32, DType, element, load_bits, set_element, store_bits
+from ..state.dtypes import CODES, UINT32, DType, element, load_bits, set_element, store_bits
 from ..state.handles import Tensor
 from ..state.records import GARBAGE, LOCAL, MTE2, READ, TRACING, WRITE, State, V
+from .arithmetic import INTEGERS
 from .copies import NOT_A_ROUTE, transfer
-from .gathers import WIDTH, by_width
+from .gathers import CODE, WIDTH, by_dtype, by_width
 from .instruction import instruction
 from .issue import byte_length, issue, operand, span
 from .parameters import Line
@@ -144,6 +145,22 @@ def all_below(tensor: Tensor, count: int, limit: int) -> int:
     require_local(tensor)
     count = min(count, tensor_size(tensor)) if tensor.address >= tensor.region.base else 0
     return below(_greatest(tensor.code & 3, tensor.address, count), limit)
+
+
+@family(CODES, by_dtype)
+def _ascend_within(code: int, source: int, count: int, limit: int) -> bool:
+    falls = False
+    for lane in range(1, count):
+        falls |= element(CODE, source, lane) < element(CODE, source, lane - 1)
+    return not falls and element(CODE, source, 0) >= 0 and element(CODE, source, count - 1) < limit
+
+
+@instruction(counted=False)
+def all_sorted(tensor: Tensor, count: int, limit: int) -> int:
+    """As `all_below`, in any memory, and whether none is less than the one before it."""
+    require_dtype(tensor, INTEGERS, INTEGERS)
+    count = min(count, tensor_size(tensor)) if tensor.address >= tensor.region.base else 0
+    return count <= 0 or _ascend_within(tensor.code, tensor.address, count, limit)
 
 
 @primitive(types.int64, types.int64, types.int64)

@@ -52,6 +52,7 @@ class Device:
         self._random = None if schedule is None else random.Random(f"schedule {int(schedule)}")
         self._python_cores = frozenset(python_cores)
         self._host_threads = HostThreads(host_threads)
+        self.host_threads = self._host_threads.count
         self._surveying = surveying
         self._recorder = recorder
         self._checking = TRACING if recorder else int(self.check)
@@ -134,7 +135,7 @@ class Device:
             elements = sum(it._array.size for it in arguments if isinstance(it, GlobalTensor))
             budget = BASE_BUDGET + BUDGET_PER_ELEMENT * elements
         in_order = self._checking or self._random or self._python_cores or not independent
-        crews = 1 if in_order else min(int(blocks), self._host_threads.count)
+        crews = 1 if in_order else min(int(blocks), self.host_threads)
         self.halted = self.halted or not Scheduler(self, kernel, int(blocks), arguments, budget, crews).run()
 
     def read(self, tensor: GlobalTensor, count: int | None = None, start: int = 0, *, copy: bool = True) -> np.ndarray:

@@ -27,31 +27,31 @@ def _report_first(device: Device, name: str, values: np.ndarray, wrong: np.ndarr
     device.report(Finding(kind=Kind.INVALID_INPUT, message=message, tensor=name, offset=position, count=count))
 
 
-def _check_contract(device: Device, plan: Plan, index: np.ndarray, pos: np.ndarray | None, rows: int) -> bool:
-    """Returns whether the indices are sorted and in range."""
-    descents = index[1:] < index[:-1]
-    is_sorted = not descents.any()
-    if not is_sorted:
-        _report_first(device, "sorted_index", index, descents, "less than the index before it", shift=1)
-    if pos is not None and int(as_bits(pos).max()) >= min(pos.size, 1 << 8 * pos.itemsize - 1):
+def _check_pos(device: Device, pos: np.ndarray) -> None:
+    if int(as_bits(pos).max()) >= min(pos.size, 1 << 8 * pos.itemsize - 1):
         _report_first(device, "pos", pos, (pos < 0) | (pos >= pos.size), f"outside updates' {pos.size} rows")
-    if "scalar_ignores_deterministic" in plan.defects and (not is_sorted or (index[1:] == index[:-1]).any()):
-        device.flag_defect("scalar_ignores_deterministic")
-    if is_sorted and index[0] >= 0 and index[-1] < rows:
-        return True
 
-    outside = (index < 0) | (index >= rows)
+
+def _is_valid(index: np.ndarray, rows: int) -> bool:
+    return index[0] >= 0 and index[-1] < rows and not (index[1:] < index[:-1]).any()
+
+
+def _check_indices(device: Device, plan: Plan, index: np.ndarray, rows: int) -> None:
+    descents, outside = index[1:] < index[:-1], (index < 0) | (index >= rows)
+    if descents.any():
+        _report_first(device, "sorted_index", index, descents, "less than the index before it", shift=1)
     if outside.any():
         _report_first(device, "sorted_index", index, outside, f"outside var's {rows} rows")
     if plan.repaired:
-        return False
+        return
+    if "scalar_ignores_deterministic" in plan.defects and (index[1:] <= index[:-1]).any():
+        device.flag_defect("scalar_ignores_deterministic")
     if plan.path.startswith("simd") and (outside & (index != -1)).any():
         device.flag_defect("simd_index_unchecked")
     if plan.path == "simt_deterministic":
         share = plan.tiling["norm_block_indices"]
         if outside[::share].any() or outside[share - 1 :: share].any() or outside[-1]:
             device.flag_defect("boundary_slot_unwritten")
-    return False
 
 
 def _fields(kind: Any, plan: Plan) -> Any:
@@ -77,22 +77,26 @@ def launch(
     pos = None if scalar else pos
     index = device.input("sorted_index", sorted_index)
     tensors = result, device.input("updates", updates), index, index if pos is None else device.input("pos", pos)
-    valid = _check_contract(device, plan, sorted_index.reshape(-1), None if pos is None else pos.reshape(-1), len(var))
+    if pos is not None:
+        _check_pos(device, pos.reshape(-1))
     narrow = sorted_index.itemsize == 4 and not (plan.tiling_key or 0) & _WIDE_KEY
     options = Options(scalar, pos is not None, 2**32 - 1 if narrow else -1, len(var), plan.repaired)
 
-    # On the deterministic paths, a row has one owner in each phase.
-    cores, run = plan.cores_used, partial(device.launch, independent=valid and not plan.defects)
+    # On the deterministic paths, valid indices give each row one owner in each phase.
+    flat, cores, broken = sorted_index.reshape(-1), plan.cores_used, np.zeros(1, bool)
+    run = partial(device.launch, independent=device.host_threads > 1 and not plan.defects and _is_valid(flat, len(var)))
     if plan.path == "simt":
-        device.launch(simt, cores, *tensors, _fields(SimtTiling, plan), options)
+        device.launch(simt, cores, *tensors, _fields(SimtTiling, plan), options, broken)
     elif plan.path == "simt_deterministic":
         sum_bytes = round_up(2 * cores * var.nbytes // len(var), sorted_index.itemsize)
         workspace = device.workspace("workspace", sum_bytes + 2 * cores * sorted_index.itemsize)
-        run(simt_deterministic, cores, *tensors, workspace, _fields(SimtTiling, plan), options)
+        run(simt_deterministic, cores, *tensors, workspace, _fields(SimtTiling, plan), options, broken)
     elif plan.path == "simd":
         device.launch(simd, cores, *tensors, _fields(SimdTiling, plan), options)
     else:
         tiling, merge = _fields(SimdTiling, plan), _fields(MergeTiling, plan)
         workspace = device.workspace("workspace", tiling.core_num_in_row * (2 * merge.vec_align_size + LINE_BYTES))
         run(simd_deterministic, cores, *tensors, workspace, tiling, merge, options)
+    if broken[0] or device.halted or plan.defects or plan.path.startswith("simd"):
+        _check_indices(device, plan, flat, len(var))
     return device.read(result)

@@ -1,5 +1,7 @@
 """`scatter_add_with_sorted_simt.h`: each thread sums a run of one column, and adds it atomically."""
 
+import numpy as np
+
 from ...language import ASCEND_950, Core, Tensor, Value, helper, kernel
 from .tiling import Options, SimtTiling
 
@@ -18,6 +20,14 @@ def update_at(updates: Tensor, pos: Tensor, position: int, width: int, column: i
 def core_share(core: Core, tiling: SimtTiling) -> tuple[int, int]:
     start = core.id * tiling.norm_block_indices
     return start, start + (tiling.tail_block_indices if core.id == core.blocks - 1 else tiling.norm_block_indices)
+
+
+@helper
+def watch_contract(core: Core, index: Tensor, tiling: SimtTiling, broken: np.ndarray) -> None:
+    """Not the vendor's. The share is in the host's cache now, so this spares the host a pass over memory."""
+    start, end = core_share(core, tiling)
+    if not index[start:].all_sorted(end + 1 - start, tiling.var_shape[0]):
+        broken[0] = True
 
 
 @helper
@@ -83,10 +93,18 @@ def _by_slice(
 
 @kernel(architecture=ASCEND_950, auto_sync=False, per_dtype=True)
 def simt(
-    core: Core, var: Tensor, updates: Tensor, index: Tensor, pos: Tensor, tiling: SimtTiling, options: Options
+    core: Core,
+    var: Tensor,
+    updates: Tensor,
+    index: Tensor,
+    pos: Tensor,
+    tiling: SimtTiling,
+    options: Options,
+    broken: np.ndarray,
 ) -> None:
     rows, width = tiling.var_shape
     if tiling.indices_num <= rows * (10 if width <= 2 else 2):
         _by_element(core, var, updates, index, pos, tiling, options)
     else:
         _by_slice(core, var, updates, index, pos, tiling, options)
+    watch_contract(core, index, tiling, broken)

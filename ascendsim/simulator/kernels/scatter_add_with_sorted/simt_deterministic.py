@@ -3,8 +3,10 @@
 Core b has two slots there, 2b for the run that it shares with the core before and 2b + 1 with the core after.
 """
 
+import numpy as np
+
 from ...language import ASCEND_950, Core, Tensor, helper, kernel
-from .simt import THREADS, core_share, sum_run
+from .simt import THREADS, core_share, sum_run, watch_contract
 from .tiling import Options, SimtTiling
 
 
@@ -80,10 +82,12 @@ def simt_deterministic(
     workspace: Tensor,
     tiling: SimtTiling,
     options: Options,
+    broken: np.ndarray,
 ) -> None:
     width, sums = tiling.var_shape[1], workspace.reinterpret_cast(var.dtype)
     sum_bytes = 2 * core.blocks * width * var.itemsize
     slot_rows = workspace[sum_bytes + -sum_bytes % index.itemsize :].reinterpret_cast(index.dtype)
     _sum_runs(core, var, updates, index, pos, sums, slot_rows, tiling, options)
+    watch_contract(core, index, tiling, broken)
     core.sync_all()
     _merge(core, var, sums, slot_rows, width)
