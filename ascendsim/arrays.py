@@ -23,6 +23,11 @@ def is_tensor(value: Any) -> bool:
     return torch is not None and isinstance(value, torch.Tensor)
 
 
+def is_ml_dtype(dtype: np.dtype) -> bool:
+    """Whether it is bfloat16 or a float8. NumPy's own have an `isbuiltin` of 1, or of 0 once they are unpickled."""
+    return dtype.isbuiltin == 2
+
+
 def tensors_among(values: Iterable[Any]) -> list[Any]:
     """The torch tensors among an operator's arguments, which may hold them in a mapping."""
     flat = (item for value in values for item in (value.values() if isinstance(value, Mapping) else (value,)))
@@ -51,7 +56,7 @@ def _from_torch(name: str, tensor: Any) -> np.ndarray:
         strides = [stride * dtype.itemsize for stride in tensor.stride()]
         return as_strided(np.zeros(1, f"V{dtype.itemsize}"), tensor.shape, strides, writeable=False).view(dtype)
     tensor = tensor.detach().cpu().resolve_conj().resolve_neg()
-    if dtype.isbuiltin == 1:
+    if not is_ml_dtype(dtype):
         return tensor.numpy()
     return tensor.view(torch.uint8 if dtype.itemsize == 1 else torch.int16).numpy().view(dtype)
 
@@ -64,7 +69,7 @@ def as_array(name: str, value: Any, dtype: DTypeLike | None = None) -> np.ndarra
         array = np.asarray(value)
     except (ValueError, RuntimeError) as error:
         raise ValueError(f"{name} is not a rectangular array of numbers: {error}") from None
-    if array.dtype.kind in "OSUMm" or (array.dtype.kind == "V" and array.dtype.isbuiltin != 2):
+    if array.dtype.kind in "OSUMm" or (array.dtype.kind == "V" and not is_ml_dtype(array.dtype)):
         held = f"dtype {array.dtype}" if isinstance(value, np.ndarray) else f"{value!r:.60}"
         raise TypeError(f"{name} must be an array, a tensor or a nested list of numbers, not {held}")
     if dtype is not None and not hasattr(value, "dtype"):
@@ -120,7 +125,7 @@ def dtypes(names: str) -> tuple[np.dtype, ...]:
 def to_torch(array: np.ndarray) -> Any:
     import torch
 
-    if array.dtype.isbuiltin == 1:
+    if not is_ml_dtype(array.dtype):
         return torch.from_numpy(array)
     return torch.from_numpy(as_bits(array)).view(getattr(torch, array.dtype.name))
 

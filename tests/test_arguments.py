@@ -1,5 +1,6 @@
 """What the public calls take, refuse and return."""
 
+import pickle
 import subprocess
 import sys
 import warnings
@@ -57,6 +58,12 @@ def test_every_form_of_array_gives_the_same_result(name, form):
         assert isinstance(result, torch.Tensor) == isinstance(data, torch.Tensor)
         assert result.tolist() == expected.tolist()
     assert (data.tolist(), index.tolist()) == (X.tolist(), INDEX.tolist())
+
+
+@pytest.mark.parametrize("form", [lambda array: pickle.loads(pickle.dumps(array)), FORMS["big-endian"]])
+def test_a_dtype_that_numpy_has_copied_is_not_taken_for_bfloat16(form):
+    x = np.array([2**40, 2**40 + 1])
+    assert reference.unique(form(x)).tolist() == simulator.unique(form(x)).tolist() == x.tolist()
 
 
 def test_nested_lists():

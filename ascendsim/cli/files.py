@@ -15,7 +15,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from ..arrays import as_array, is_tensor, to_torch
+from ..arrays import as_array, is_ml_dtype, is_tensor, to_torch
 from ..writing import replacing
 
 SUFFIXES = (".npy", ".npz", ".pt", ".pth", ".safetensors", ".bin")
@@ -145,7 +145,7 @@ def check_tensor_destinations(paths: Sequence[Path], inputs: Iterable[Path]) -> 
 
 def _for_numpy(array: np.ndarray) -> np.ndarray:
     """NumPy's formats have no name for bfloat16 or float8, so those are stored as bare bytes."""
-    return array if array.dtype.isbuiltin == 1 else array.view(f"V{array.itemsize}")
+    return array.view(f"V{array.itemsize}") if is_ml_dtype(array.dtype) else array
 
 
 def _write(path: Path, tensors: Mapping[str, np.ndarray]) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import as_array, placeholder
+from ..arrays import as_array, is_ml_dtype, placeholder
 from .files import SUFFIXES, read_tensors
 
 _FILE = re.compile(rf"(.+?(?:{'|'.join(map(re.escape, SUFFIXES))}))(:.*)?", re.DOTALL)
@@ -80,7 +80,7 @@ def _reinterpreted(path: Path, array: np.ndarray, dtype: np.dtype | None) -> np.
         raise ValueError(f"{path} holds {array.itemsize}-byte elements of no dtype; name it, as {path}:{likely}")
     if dtype is None or dtype == array.dtype:
         return array
-    if dtype.itemsize != array.itemsize or not (bare or (array.dtype.kind in "iu" and dtype.isbuiltin != 1)):
+    if dtype.itemsize != array.itemsize or not (bare or (array.dtype.kind in "iu" and is_ml_dtype(dtype))):
         raise ValueError(f"{path} holds {array.dtype}, not the bits of {dtype}; a dtype after a file converts nothing")
     return array.view(dtype)
 

@@ -2,6 +2,7 @@ from typing import Any
 
 import numpy as np
 
+from ..arrays import is_ml_dtype
 from ..signatures.unique import bind
 from ._binding import bound_by
 
@@ -11,7 +12,7 @@ def unique(x: np.ndarray, *, return_inverse: bool = False, return_counts: bool =
     """The distinct values, ascending. Each NaN is one of its own, and of two zeros the first in `x` is kept."""
     flat = x.reshape(-1)
     with np.errstate(invalid="ignore"):
-        keys = flat if flat.dtype.isbuiltin == 1 else flat.astype(np.float32)  # NumPy misplaces bfloat16's NaN
+        keys = flat.astype(np.float32) if is_ml_dtype(flat.dtype) else flat  # NumPy misplaces bfloat16's NaN
     order = np.argsort(keys, kind="stable")
     starts = np.ones(flat.size, bool)
     starts[1:] = keys[order[1:]] != keys[order[:-1]]
