@@ -1,36 +1,61 @@
 """Time and memory at ten times the headline sizes, and offsets past 2**31. Needs Linux and 12 GiB of memory."""
 
 import multiprocessing
+import os
 import re
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import torch
-from timing import best_times, print_header, print_row
-from workloads import headline
+from timing import WARM_HEAP, best_times, print_header, print_row
+from workloads import Job, headline
 
 import ascendsim
+from ascendsim.simulator.machine.device import Device
 
 
 def resident_bytes(field: str) -> int:
     return 1024 * int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0])
 
 
-def measure(position: int, scale: int) -> list[tuple[float, float]]:
-    """Unchecked and checked: seconds, and the peak memory above the inputs and outputs as a multiple of them."""
-    job = headline(scale)[position].make(np.random.default_rng(0))
-    given = sum(value.nbytes for value in job.arguments.values() if isinstance(value, torch.Tensor))
-    results = []
-    for check in (False, True):
-        simulate = partial(ascendsim.simulate, job.operator, **job.arguments, check=check)
-        (seconds,) = best_times(simulate, rounds=3)
+def extra_memory(job: Job, check: bool) -> float:
+    """The peak above the arguments and the kernels' own global memory, as a multiple of the arguments and outputs."""
+    given = [value.numpy() for value in job.arguments.values() if isinstance(value, torch.Tensor)]
+    allocate, sizes = Device._allocate, []
+
+    def count(device: Device, name: str, array: np.ndarray, *more: object) -> object:
+        sizes.append(0 if any(np.may_share_memory(array, it) for it in given) else array.nbytes)
+        return allocate(device, name, array, *more)
+
+    with mock.patch.object(Device, "_allocate", count):
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
         before = resident_bytes("VmRSS")
-        returned = sum(output.nbytes for output in simulate().outputs)
-        results.append((seconds, (resident_bytes("VmHWM") - before - returned) / (given + returned)))
-    return results
+        outputs = ascendsim.simulate(job.operator, **job.arguments, check=check).outputs
+        peak = resident_bytes("VmHWM") - before
+    return max(0, peak - sum(sizes)) / sum(array.nbytes for array in (*given, *outputs))
+
+
+def memories(position: int) -> list[float]:
+    small, large = (headline(scale)[position].make(np.random.default_rng(0)) for scale in (1, 10))
+    extra_memory(small, True)  # loads the compiled code
+    return [extra_memory(large, check) for check in (False, True)]
+
+
+def times(position: int, scale: int) -> list[float]:
+    """Of torch, unchecked and checked."""
+    torch.set_num_threads(1)
+    job = headline(scale)[position].make(np.random.default_rng(0))
+    simulate = partial(ascendsim.simulate, job.operator, **job.arguments)
+    return best_times(job.peer, partial(simulate, check=False), simulate, rounds=4)
+
+
+def in_a_new_process(function: Callable[..., list[float]], *arguments: int) -> list[float]:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(function, *arguments).result()
 
 
 def run_past_two_to_the_31() -> None:
@@ -46,10 +71,10 @@ def run_past_two_to_the_31() -> None:
 
 
 if __name__ == "__main__":
-    print_header("ten times", "time, unchecked (12×)", "checked (12×)", "extra memory, unchecked (1×)", "checked (2×)")
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as fresh:
-        for position, workload in enumerate(headline()):
-            small, large = (fresh.submit(measure, position, scale).result() for scale in (1, 10))
-            growth = [f"{big[0] / base[0]:.1f}×" for base, big in zip(small, large, strict=True)]
-            print_row(workload.name, *growth, *(f"{max(0, memory):.2f}×" for _, memory in large))
+    print_header("work", "torch's time", "unchecked (12×)", "checked (12×)", "memory, unchecked (1×)", "checked (2×)")
+    for position, workload in enumerate(headline()):
+        with mock.patch.dict(os.environ, WARM_HEAP):
+            small, large = (in_a_new_process(times, position, scale) for scale in (1, 10))
+        growth = [f"{big / base:.1f}×" for base, big in zip(small, large, strict=True)]
+        print_row(workload.name, *growth, *(f"{it:.2f}×" for it in in_a_new_process(memories, position)))
     run_past_two_to_the_31()

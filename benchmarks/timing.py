@@ -6,12 +6,12 @@ from collections.abc import Callable
 import numpy as np
 
 # Keep freed memory in the process. Otherwise page faults decide the times, and torch's vary fivefold.
-_WARM_HEAP = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**34)}
+WARM_HEAP = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**34)}
 
 
 def restart_on_a_warm_heap() -> None:
-    if not _WARM_HEAP.items() <= os.environ.items():
-        os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | _WARM_HEAP)
+    if not WARM_HEAP.items() <= os.environ.items():
+        os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | WARM_HEAP)
 
 
 def best_times(*calls: Callable[[], object], rounds: int = 21) -> list[float]:

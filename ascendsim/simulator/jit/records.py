@@ -1,6 +1,6 @@
 """Structs that Python and compiled code share: one annotated class gives both layouts.
 
-A field is an `int`, an `Int32`, a pointer to another record, or `Annotated[Words or a record, length]` held in place.
+A field is an `int`, `Int32` or `Int16`, a pointer to a record, or `Annotated[Words or a record, length]` held in place.
 Compiled code holds a record as its address, and indexes it as C indexes a pointer.
 """
 
@@ -24,6 +24,8 @@ from numba.extending import (
 from .memory import WORD, pointer
 
 Int32 = Annotated[int, "int32"]
+Int16 = Annotated[int, "int16"]
+_NARROW = {Int32: ctypes.c_int32, Int16: ctypes.c_int16}
 Words = list[int]
 
 
@@ -54,14 +56,14 @@ class _RecordModel(models.PrimitiveModel):
 
 
 def _held_in_place(annotation: Any) -> bool:
-    return get_origin(annotation) is Annotated and annotation != Int32
+    return get_origin(annotation) is Annotated and annotation not in _NARROW
 
 
 def _c_type(annotation: Any) -> Any:
     if _held_in_place(annotation):
         element, length = get_args(annotation)
         return (ctypes.c_int64 if element == Words else element) * length
-    return ctypes.c_int32 if annotation == Int32 else ctypes.c_int64
+    return _NARROW.get(annotation, ctypes.c_int64)
 
 
 def _numba_type(annotation: Any) -> Any:
@@ -69,7 +71,7 @@ def _numba_type(annotation: Any) -> Any:
         annotation = get_args(annotation)[0]
     if annotation == Words:
         return types.CPointer(types.int64)
-    return types.int64 if annotation in (int, Int32) else RecordType(annotation.__name__)
+    return types.int64 if annotation in (int, *_NARROW) else RecordType(annotation.__name__)
 
 
 def record(cls: type[R]) -> type[R]:
@@ -90,7 +92,7 @@ def caster(cls: type[Record]) -> Any:
 
 def field_pointer(builder: Any, record_type: RecordType, base: Any, name: str) -> Any:
     cls = _RECORDS[record_type.record]
-    element = ir.IntType(32) if cls.__annotations__[name] == Int32 else WORD
+    element = ir.IntType(8 * ctypes.sizeof(_NARROW.get(cls.__annotations__[name], ctypes.c_int64)))
     return builder.gep(pointer(builder, base, element), [WORD(getattr(cls, name).offset * 8 // element.width)])
 
 
@@ -111,7 +113,7 @@ def _get(context: Any, builder: Any, record_type: RecordType, base: Any, name: s
     field = field_pointer(builder, record_type, base, name)
     if _held_in_place(annotation):
         return field if get_args(annotation)[0] == Words else builder.ptrtoint(field, WORD)
-    return builder.sext(builder.load(field), WORD)
+    return builder.sext(builder.load(field, align=2), WORD)
 
 
 @lower_setattr_generic(RecordType)
@@ -121,7 +123,7 @@ def _set(context: Any, builder: Any, signature: Any, arguments: Any, name: str) 
     if not isinstance(value_type, RecordType):
         value = context.cast(builder, value, value_type, types.int64)
     field = field_pointer(builder, record_type, base, name)
-    builder.store(builder.trunc(value, field.type.pointee), field)
+    builder.store(builder.trunc(value, field.type.pointee), field, align=2)
 
 
 @type_callable(operator.getitem)

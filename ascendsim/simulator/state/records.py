@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from ..jit.records import Int32, Record, Words, caster, record
+from ..jit.records import Int16, Int32, Record, Words, caster, record
 
 S, V, MTE2, MTE3, ALL = range(5)
 PIPE_NAMES = ("S", "V", "MTE2", "MTE3", "ALL")
@@ -48,12 +48,14 @@ class Pending(Record):
 class Access(Record):
     """An entry in a region's race log."""
 
+    _layout_, _pack_ = "ms", 4  # no padding: a random scatter logs one for each element
+
     start: int
     site: int
     length: Int32
     context: Int32
-    item: Int32  # the thread of the first element, which later elements count up from; -1 if none or mixed
-    flags: Int32
+    item: Int16  # the thread of the first element, which later elements count up from; -1 if none or mixed
+    flags: Int16
 
 
 @record
