@@ -1,14 +1,12 @@
 """The sort before the kernels, which upstream leaves to the framework.
 
-NumPy's stable sort is a radix sort only for keys of up to 16 bits, and several times slower for wider ones. So it is
-given the keys as digits.
+NumPy's stable sort is several times slower than its vectorised one, and misses the cache more as the input grows. So
+each key is packed above its position in one word, which leaves the vectorised sort no ties to reorder.
 """
 
 import numpy as np
 
 from ....arrays import as_bits
-
-_SMALL = 4096
 
 
 def _keys(flat: np.ndarray) -> np.ndarray:
@@ -21,31 +19,27 @@ def _keys(flat: np.ndarray) -> np.ndarray:
     return np.where(magnitude > infinity, infinity + 1, np.where(signed < 0, -magnitude, magnitude))
 
 
-def _radix_order(digits: np.ndarray) -> np.ndarray:
-    """The stable order of uint32 `digits`."""
-    high, low = digits >> 16, digits.astype(np.uint16)
-    top = high.max()
-    return np.lexsort((low, high.astype(np.min_scalar_type(top)))) if top else np.argsort(low, kind="stable")
-
-
 def stable_sort(flat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The elements in ascending order, and the position that each came from."""
-    keys = _keys(flat)
-    if flat.size <= _SMALL:
-        order = np.argsort(keys, kind="stable")
-        return flat.take(order), order
+    keys, position_bits = _keys(flat), (flat.size - 1).bit_length()
     least = keys.min()
-    excess = max(0, (int(keys.max()) - int(least)).bit_length() - 32)
-    offsets = np.subtract(keys, least, dtype=np.uint64 if excess else np.uint32, casting="unsafe")
-    order = _radix_order((offsets >> excess).astype(np.uint32) if excess else offsets)
-    if excess == 0 and keys is flat:  # fetching the narrow offsets misses the cache less
-        return np.add(offsets.take(order), least, dtype=flat.dtype, casting="unsafe"), order
-    if excess:  # the high digits nearly always decide, and a second sort of the ties settles the rest
-        offsets = offsets.take(order)
-        ties = (offsets[1:] ^ offsets[:-1]) < 1 << excess
+    dropped_bits = max(0, (int(keys.max()) - int(least)).bit_length() + position_bits - 64)
+    words, positions = (
+        np.subtract(keys, least, dtype=np.uint64, casting="unsafe"),
+        np.arange(flat.size, dtype=np.uint64),
+    )
+    if dropped_bits:
+        words >>= dropped_bits
+    words <<= position_bits
+    words |= positions
+    words.sort()
+    order = np.bitwise_and(words, (1 << position_bits) - 1, out=positions).view(np.int64)
+    words >>= position_bits
+    if dropped_bits:  # the high bits nearly always decide, and a second sort settles the ties
+        ties = words[1:] == words[:-1]
         tied = np.flatnonzero(np.append(ties, False) | np.append(False, ties))
-        settled = tied[np.argsort(offsets[tied], kind="stable")]
-        order[tied], offsets[tied] = order[settled], offsets[settled]
-        if keys is flat:
-            return np.add(offsets.view(flat.dtype), least, out=offsets.view(flat.dtype)), order
+        order[tied] = order[tied[np.argsort(keys.take(order[tied]), kind="stable")]]
+    elif keys is flat:  # no need to fetch what the words hold
+        ordered = words.view(np.int64).astype(flat.dtype, copy=False)
+        return np.add(ordered, least, out=ordered), order
     return flat.take(order), order
