@@ -1,6 +1,7 @@
 """The expressions that indirect_load fuses: a subset of Python, parsed into typed trees and never run as Python."""
 
 import ast
+import functools
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, NoReturn
 
@@ -126,7 +127,11 @@ def parse(argument: str, text: Any, subject: str, arrays: Mapping[str, np.dtype]
         raise TypeError(f"{argument} must be a string such as 'abs({subject})', not {text!r:.60}")
     if len(text) > MAX_LENGTH:
         raise ValueError(f"{argument} has {len(text)} characters, and the limit is {MAX_LENGTH}")
-    text = text.strip()
+    return _parse(argument, text.strip(), subject, **arrays)
+
+
+@functools.lru_cache  # binding, tiling and the launch each ask
+def _parse(argument: str, text: str, subject: str, /, **arrays: np.dtype) -> Expression:
     try:
         tree = ast.parse(text, mode="eval").body
     except (SyntaxError, ValueError) as error:

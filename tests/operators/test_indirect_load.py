@@ -247,7 +247,8 @@ def test_the_first_index_out_of_range_is_named(template, stray):
 
 
 def test_an_overrun_counts_elements_of_the_window():
-    overrun = simulate(data(7, dtype=np.int16), [7], 0).findings[0]
+    cause, overrun = simulate(data(7, dtype=np.int16), [7], 0).findings[:2]
+    assert cause.kind == Kind.INVALID_INPUT
     assert (overrun.kind, overrun.tensor, overrun.offset) == (Kind.OUT_OF_BOUNDS_READ, "window", 7)
 
 

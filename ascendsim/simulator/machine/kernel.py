@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core import errors
 from numba.extending import register_jitable
 
@@ -107,11 +108,13 @@ class Kernel:
 
 
 def _type_key(argument: Any) -> Any:
-    """Equal for arguments of one numba type, and much quicker to find than that."""
+    """Equal only for arguments of one numba type, and much quicker to find than that."""
     if isinstance(argument, Tensor):
         return argument._is_floating()
     if isinstance(argument, tuple):
         return type(argument), *map(_type_key, argument)
+    if type(argument) is np.ndarray:
+        return argument.dtype, argument.dtype.type, argument.ndim, argument.flags.num
     if isinstance(argument, float | Core) or (isinstance(argument, int) and abs(argument) < 1 << 63):
         return type(argument)
     try:

@@ -89,7 +89,7 @@ def _run_sk(
 
     before, indexing, gather, after = jobs
     source, indices, y = (
-        device.workspace(f"workspace of {name}", job.size, unsigned(job.dtype))
+        device.workspace(f"workspace of {name}", job.size, unsigned(job.dtype), overwritten=True)
         for name, job in (("input_expr", before), ("index_expr", indexing), ("y", gather))
     )
     run_stage(before, source, tensors, 1)

@@ -13,6 +13,20 @@ _LOW_WORD = 2**32 - 1
 
 
 @helper
+def _build_offsets(offsets: Tensor, indices: Tensor, dimensions: np.ndarray, tiling: GatherTiling) -> None:
+    """The scalar loop. It divides once for each row, along which both walks advance evenly."""
+    index_row, window_row = dimensions[tiling.index_walk[0]], dimensions[tiling.window_walk[0]]
+    length, index_step, window_step = min(index_row.extent, window_row.extent), index_row.stride, window_row.stride
+    for start in range(0, tiling.tile_elements, length):
+        first_index = offset_of(dimensions, tiling.index_walk[0], tiling.index_walk[1], start)
+        first_inner = offset_of(dimensions, tiling.window_walk[0], tiling.window_walk[1], start)
+        for at in range(length):
+            chosen = indices.get_value(first_index + at * index_step) & _LOW_WORD
+            offset = chosen * tiling.axis_stride + int(first_inner + at * window_step)
+            offsets.set_value(start + at, offset << tiling.width & _LOW_WORD)
+
+
+@helper
 def _gather(core: Core, buffers: Tensors, tables: Tables, tiling: GatherTiling) -> None:
     """The variants that gather a whole tile at once."""
     dtype = WIDTHS[tiling.width]
@@ -28,11 +42,7 @@ def _gather(core: Core, buffers: Tensors, tables: Tables, tiling: GatherTiling) 
             for row in range(tiling.tile_elements // width):
                 core.data_copy(gathered[row * width :], window[indices.get_value(row) * width :], width)
             return
-        dimensions = tables.dimensions
-        for position in range(tiling.tile_elements):
-            chosen = indices.get_value(offset_of(dimensions, tiling.index_walk[0], tiling.index_walk[1], position))
-            inner = int(offset_of(dimensions, tiling.window_walk[0], tiling.window_walk[1], position))
-            offsets.set_value(position, ((chosen & _LOW_WORD) * tiling.axis_stride + inner) << tiling.width & _LOW_WORD)
+        _build_offsets(offsets, indices, tables.dimensions, tiling)
         wait(core, S, V)
     core.gather(gathered, window, offsets, 0, tiling.tile_elements)
 
