@@ -14,8 +14,10 @@ from ..checks.report import complain, problem
 from ..checks.trace import record_gather
 from ..checks.undefined import clear_taint, is_defined, origin_of, require_defined, settle
 from ..jit.memory import (
+    HOST_LINE,
     WORD,
     below,
+    byte_at,
     likely,
     move_bytes,
     primitive,
@@ -161,6 +163,15 @@ def all_sorted(tensor: Tensor, count: int, limit: int) -> int:
     require_dtype(tensor, INTEGERS, INTEGERS)
     count = min(count, tensor_size(tensor)) if tensor.address >= tensor.region.base else 0
     return count <= 0 or _ascend_within(tensor.code, tensor.address, count, limit)
+
+
+@instruction(counted=False)
+def warm_host_cache(tensor: Tensor, count: int) -> None:
+    """Have the host fetch `count` elements that will be read out of order. The simulated chip does nothing."""
+    count, seen = min(count, tensor_size(tensor)) if tensor.address >= tensor.region.base else 0, 0
+    for offset in range(0, count << (tensor.code & 3), HOST_LINE):
+        seen |= byte_at(tensor.address, offset)  # the host drops most of a burst of prefetches, but not of loads
+    set_byte(tensor.core.scratch, 0, seen)
 
 
 @primitive(types.int64, types.int64, types.int64)

@@ -13,7 +13,9 @@ def _store_runs(
     core: Core, var: Tensor, updates: Tensor, index_tile: Tensor, runs: Runs, count: int, options: Options
 ) -> None:
     width, targets = options.width, run_targets(runs, index_tile, options)
-    for item in core.simt(THREADS, sort_tile(core, runs, index_tile, count, options) * width):
+    run_count = sort_tile(core, runs, index_tile, count, options)
+    updates.warm_host_cache(count * width)
+    for item in core.simt(THREADS, run_count * width):
         run, column = (item, 0) if width == 1 else divmod(item, width)
         start = runs.starts.get_value(run)
         row, source = targets.get_value(start), runs.origin.get_value(start)
