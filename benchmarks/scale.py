@@ -46,11 +46,10 @@ def memories(position: int) -> list[float]:
 
 
 def times(position: int, scale: int) -> list[float]:
-    """Of torch, unchecked and checked."""
-    torch.set_num_threads(1)
+    """Unchecked and checked."""
     job = headline(scale)[position].make(np.random.default_rng(0))
     simulate = partial(ascendsim.simulate, job.operator, **job.arguments)
-    return best_times(job.peer, partial(simulate, check=False), simulate, rounds=4)
+    return best_times(partial(simulate, check=False), simulate, rounds=7)
 
 
 def in_a_new_process(function: Callable[..., list[float]], *arguments: int) -> list[float]:
@@ -71,7 +70,7 @@ def run_past_two_to_the_31() -> None:
 
 
 if __name__ == "__main__":
-    print_header("work", "torch's time", "unchecked (12×)", "checked (12×)", "memory, unchecked (1×)", "checked (2×)")
+    print_header("work", "unchecked (12×)", "checked (12×)", "memory, unchecked (1×)", "checked (2×)")
     for position, workload in enumerate(headline()):
         with mock.patch.dict(os.environ, WARM_HEAP):
             small, large = (in_a_new_process(times, position, scale) for scale in (1, 10))
