@@ -141,3 +141,11 @@ def test_instructions():
         kinds.update(finding.kind for finding in run.findings)
     assert kinds >= {"out_of_bounds_read", "out_of_bounds_write", "misaligned", "ub_overflow", "illegal_instruction"}
     assert (x == np.arange(500)).all()
+
+
+@pytest.mark.parametrize("offset", [0, 60, -1, 2**40, -(2**40)])
+@pytest.mark.parametrize("count", [64, 2**62, -(2**60) - 1])
+def test_warming_the_host_cache_does_nothing_on_the_chip(offset, count):
+    kernel = lang.kernel(lambda core, x: x[offset:].warm_host_cache(count), compiled=False)
+    run = lang.launch(kernel, 1, np.zeros(64, np.int64))
+    assert not run.findings and not run.counts

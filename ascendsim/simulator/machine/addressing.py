@@ -169,7 +169,7 @@ def all_sorted(tensor: Tensor, count: int, limit: int) -> int:
 def warm_host_cache(tensor: Tensor, count: int) -> None:
     """Have the host fetch `count` elements that will be read out of order. The simulated chip does nothing."""
     count, seen = min(count, tensor_size(tensor)) if tensor.address >= tensor.region.base else 0, 0
-    for offset in range(0, count << (tensor.code & 3), HOST_LINE):
+    for offset in range(0, max(0, count) << (tensor.code & 3), HOST_LINE):
         seen |= byte_at(tensor.address, offset)  # the host drops most of a burst of prefetches, but not of loads
     set_byte(tensor.core.scratch, 0, seen)
 

@@ -24,10 +24,8 @@ def stable_sort(flat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     keys, position_bits = _keys(flat), (flat.size - 1).bit_length()
     least = keys.min()
     dropped_bits = max(0, (int(keys.max()) - int(least)).bit_length() + position_bits - 64)
-    words, positions = (
-        np.subtract(keys, least, dtype=np.uint64, casting="unsafe"),
-        np.arange(flat.size, dtype=np.uint64),
-    )
+    words = np.subtract(keys, least, dtype=np.uint64, casting="unsafe")
+    positions = np.arange(flat.size, dtype=np.uint64)
     if dropped_bits:
         words >>= dropped_bits
     words <<= position_bits
