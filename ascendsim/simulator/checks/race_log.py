@@ -19,19 +19,25 @@ _CONTEXT_BYTES = ctypes.sizeof(Context)
 
 
 @routine
-def _open_context(core: State) -> None:
+def _context_here(core: State) -> int:
+    """An instruction has one context, but a SIMT call has one for each site in its loop."""
     launch = core.launch
+    if core.context_serial != core.serial:
+        core.context, core.context_serial = launch.context_length, core.serial
+    for position in range(core.context, launch.context_length):
+        if launch.contexts[position].site == core.site:
+            return position
     if launch.context_length == launch.context_capacity:
         capacity = 2 * launch.context_capacity + 64
         launch.contexts = context_at(allocated(core, realloc(launch.contexts.address, capacity * _CONTEXT_BYTES)))
         launch.context_capacity = capacity
-    core.context, core.context_serial = launch.context_length, core.serial
+    context = launch.contexts[launch.context_length]
     launch.context_length += 1
-    context = launch.contexts[core.context]
     context.block, context.pipe, context.tile, context.threads = core.id, core.pipe, core.tile, core.threads
-    context.serial, context.clock = core.serial, core.clock[core.pipe]
+    context.site, context.serial, context.clock = core.site, core.serial, core.clock[core.pipe]
     for pipe in range(PIPES):
         context.seen[pipe] = core.seen[PIPES * core.pipe + pipe]
+    return launch.context_length - 1
 
 
 @routine
@@ -54,14 +60,21 @@ def _note_store(core: State, region: Region, start: int, end: int, source: int) 
     return changes
 
 
+@inlined
+def _goes_on(core: State, region: Region) -> bool:
+    """Whether the log's last entry is from this instruction and site."""
+    if region.log_length == 0 or core.context_serial != core.serial:
+        return False
+    context = region.log[region.log_length - 1].context
+    return context >= core.context and core.launch.contexts[context].site == core.site
+
+
 @routine
 def log_access(core: State, region: Region, address: int, length: int, access: int, source: int) -> None:
     """Call before a store, with the address of its bytes in `source`. In a SIMT call the access is one element."""
     start, end = max(0, address - region.base), min(region.size, address - region.base + length)
     if start >= end:
         return
-    if core.context_serial != core.serial:
-        _open_context(core)
     flags, item = access, -1
     if access == WRITE:
         flags |= _note_store(core, region, start, end, source + region.base + start - address)
@@ -69,17 +82,19 @@ def log_access(core: State, region: Region, address: int, length: int, access: i
         flags, item = flags | (length >> 1 if length < 8 else 3) << SHIFT, core.item % core.threads
     region.accesses_seen |= 1 << access
 
-    if region.log_length:
+    if _goes_on(core, region):
         last = region.log[region.log_length - 1]
-        last_end = last.start + last.length
-        if last.context == core.context and last.site == core.site and end - last.start < _LONGEST_ENTRY:
+        context, last_end = last.context, last.start + last.length
+        if end - last.start < _LONGEST_ENTRY:
             if last.flags == flags and last_end == start and (item < 0 or _continues(last, item, core.threads)):
                 last.length = end - last.start
                 return
             if last.flags == flags and item < 0 and last.start <= start and end <= last_end:
                 return
+    else:
+        context = _context_here(core)
     for piece in range(start, end, _LONGEST_ENTRY):
-        _append(core, region, piece, min(end - piece, _LONGEST_ENTRY), item, flags)
+        _append(core, region, context, piece, min(end - piece, _LONGEST_ENTRY), item, flags)
 
 
 @routine
@@ -90,12 +105,12 @@ def _grow(core: State, region: Region) -> None:
 
 
 @inlined
-def _append(core: State, region: Region, start: int, length: int, item: int, flags: int) -> None:
+def _append(core: State, region: Region, context: int, start: int, length: int, item: int, flags: int) -> None:
     if region.log_length == region.log_capacity:
         _grow(core, region)
     entry = region.log[region.log_length]
     entry.start, entry.length = start, length
-    entry.site, entry.context, entry.item, entry.flags = core.site, core.context, item, flags
+    entry.context, entry.item, entry.flags = context, item, flags
     region.log_length += 1
 
 
@@ -112,7 +127,7 @@ def log_first_store(core: State, region: Region, start: int, length: int) -> boo
     if last.start + last.length == start and last.context == core.context and last.flags == WRITE:
         last.length += length
     else:
-        _append(core, region, start, length, -1, WRITE)
+        _append(core, region, core.context, start, length, -1, WRITE)
     return True
 
 
@@ -128,7 +143,7 @@ def log_atomic(core: State, region: Region, address: int, length: int) -> None:
     if region.accesses_seen == 1 << ATOMIC and core.context_serial == core.serial and not core.launch.surveying:
         last = region.log[region.log_length - 1]
         reach = last.start + last.length
-        if last.context == core.context and last.start <= start <= reach and last.length < _LONGEST_ENTRY >> 1:
+        if last.context >= core.context and last.start <= start <= reach and last.length < _LONGEST_ENTRY >> 1:
             last.length, last.item = max(reach, start + length) - last.start, -1
             return
     log_access(core, region, address, length, ATOMIC, 0)

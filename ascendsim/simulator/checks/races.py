@@ -88,8 +88,8 @@ def _judge(core: State, region: Region, old: Access, new: Access, same_bits: boo
     elif same_bits:
         number = SAME_BITS
     running = core.id, core.site, core.tile
-    core.id, core.site, core.tile = later.block, new.site, later.tile
-    report(core, number, region, region.base + position, old.site, first, second, detail)
+    core.id, core.site, core.tile = later.block, later.site, later.tile
+    report(core, number, region, region.base + position, earlier.site, first, second, detail)
     core.id, core.site, core.tile = running
 
 

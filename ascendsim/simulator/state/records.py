@@ -51,7 +51,6 @@ class Access(Record):
     _layout_, _pack_ = "ms", 4  # no padding: a random scatter logs one for each element
 
     start: int
-    site: int
     length: Int32
     context: Int32
     item: Int16  # the thread of the first element, which later elements count up from; -1 if none or mixed
@@ -60,12 +59,13 @@ class Access(Record):
 
 @record
 class Context(Record):
-    """Who made some logged accesses, and what that pipe had waited for by then."""
+    """Who made some logged accesses, at which site, and what that pipe had waited for by then."""
 
     block: Int32
     pipe: Int32
     tile: Int32
     threads: Int32
+    site: int
     serial: int
     clock: int
     seen: Annotated[Words, PIPES]
@@ -241,7 +241,7 @@ class State(Record):
     garbage_end: int
     region_count: int
     ring_count: int
-    context: int
+    context: int  # the first of the instruction `context_serial`; all after it are that instruction's too
     context_serial: int
     dirty_lines: int
     items: int
