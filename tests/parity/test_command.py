@@ -60,7 +60,9 @@ def test_a_planted_wrong_result_fails_live_and_in_replay(cli, monkeypatch):
     assert [it["verdict"]["kind"] for it in cli("parity --replay it --json").json["failures"]] == ["unexplained"] * 3
 
 
-def test_ctrl_c_gives_the_table_so_far_and_keeps_the_recording(cli, monkeypatch):
+def test_ctrl_c_gives_the_table_so_far_and_keeps_the_recording(cli, monkeypatch, request):
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     right, calls = parity.compare, iter(range(9))
     with monkeypatch.context() as patch:
         patch.setattr(
