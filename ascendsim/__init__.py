@@ -6,9 +6,9 @@ from .chips import Chip
 from .defects import Defect
 from .determinism import Determinism, check_determinism
 from .findings import Finding, KernelError, KernelWarning, Kind
+from .judging.deciding import judge
+from .judging.verdicts import Verdict, VerdictKind
 from .operators import Operator, plan, simulate, vendor_defects
-from .report.judging import judge
-from .report.verdicts import Verdict, VerdictKind
 from .results import Plan, Run
 
 __all__ = [

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..report.verdicts import Verdict
+from ..judging.verdicts import Verdict
 
 
 def verdict_document(verdict: Verdict) -> dict[str, Any]:

@@ -10,8 +10,9 @@ from ..arrays import as_array, as_integer
 from ..display import Displayed
 from ..explanations import Explanation
 from ..findings import Finding, Kind
+from ..judging.comparison import NOWHERE, differences
+from ..judging.verdicts import Verdict, VerdictKind
 from ..results import Plan, Run
-from .comparison import NOWHERE, differences
 from .cuts import cut_of
 from .pictures.canvas import Picture
 from .pictures.cut import draw_cut
@@ -21,7 +22,6 @@ from .pictures.pipes import draw_pipes
 from .pictures.steps import draw_steps
 from .pictures.ub import draw_ub
 from .pictures.writers import draw_writers
-from .verdicts import Verdict, VerdictKind
 
 NAMES = ("cut", "load", "ub", "pipes", "writers", "mismatch", "steps")
 _MOST_OUTPUTS = 8

@@ -14,11 +14,11 @@ from markupsafe import Markup
 from ..arrays import as_array
 from ..display import Displayed
 from ..findings import Location
+from ..judging.verdicts import Verdict, VerdictKind
 from ..results import REPLAYS
 from ..writing import replacing
 from .gallery import Gallery
 from .terminal import counted, describe_array, describe_chip, describe_details, plain
-from .verdicts import Verdict, VerdictKind
 
 FORMAT_VERSION = 1
 _LINES_AROUND = 2

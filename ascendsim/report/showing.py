@@ -9,11 +9,11 @@ from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
 from ..display import Displayed
+from ..judging.verdicts import Verdict
 from ..results import Plan, Run
 from .cuts import alike_cores, cut_of, describe_cut
 from .pictures.grid import cell_edges
 from .terminal import counted, fields, plain, render_plan, render_run, render_verdict, section, spaced
-from .verdicts import Verdict
 
 _MOST_GROUPS = 6
 _STRIP_CELLS = 64

@@ -15,8 +15,8 @@ from ..chips import Chip
 from ..defects import Defect
 from ..determinism import Determinism
 from ..findings import Finding, Location
+from ..judging.verdicts import MAX_PRINTED, Verdict, VerdictKind
 from ..results import CoreLoad, Plan, Run
-from .verdicts import MAX_PRINTED, Verdict, VerdictKind
 
 _CONTROL_CODES = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _MOST_LOAD_ROWS = 8

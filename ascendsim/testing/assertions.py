@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from ..judging.deciding import judge
+from ..judging.verdicts import Verdict, VerdictKind
 from ..operators import Operator, find_operator
-from ..report.judging import judge
-from ..report.verdicts import Verdict, VerdictKind
 from .case import Case
 from .soundness import examine
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from ..judging.deciding import judge
+from ..judging.verdicts import Verdict, VerdictKind
 from ..npu.calls.call import Unsupported
 from ..operators import find_operator
-from ..report.judging import judge
-from ..report.verdicts import Verdict, VerdictKind
 from .backends import Backend, Observation
 from .backends._backend import require_operator
 from .case import Case

@@ -10,8 +10,8 @@ import numpy as np
 
 from ..arrays import as_array
 from ..findings import Kind
+from ..judging.deciding import judge
 from ..operators import OPERATORS, find_operator
-from ..report.judging import judge
 from ..results import Run
 from ..signatures.scatter import is_scalar
 from .case import Case

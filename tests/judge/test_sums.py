@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ascendsim.report.rules.sums import bounded_sums, enumerated_sums
+from ascendsim.judging.rules.sums import bounded_sums, enumerated_sums
 
 DTYPES = list(map(np.dtype, ["float16", "bfloat16", "float32"]))
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")

@@ -3,9 +3,9 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from ...report.judging import judge
+from ...judging.deciding import judge
+from ...judging.verdicts import VerdictKind
 from ...report.showing import render
-from ...report.verdicts import VerdictKind
 from ..arguments import parse_arguments
 from ..console import compiling_notice, finish
 from ..files import read_tensors

@@ -8,10 +8,10 @@ from rich.console import RenderableType
 
 from ...arrays import as_array
 from ...determinism import check_determinism
+from ...judging.deciding import judge
+from ...judging.verdicts import Method, Verdict, VerdictKind
 from ...operators import Operator, simulate
-from ...report.judging import judge
 from ...report.terminal import describe_array, fields, plain, render_determinism, render_run, section, spaced
-from ...report.verdicts import Method, Verdict, VerdictKind
 from ..arguments import input_files, parse_arguments
 from ..console import compiling_notice, finish
 from ..files import check_tensor_destinations, write_outputs

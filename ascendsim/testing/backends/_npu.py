@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...findings import Kind
+from ...judging.deciding import undefining
 from ...npu import presence
 from ...npu.execution import run_on_device
 from ...npu.profiling import detour, profiled
 from ...npu.versions import installed
 from ...operators import find_operator, simulate
-from ...report.judging import undefining
 from ..case import Case
 from ._backend import Backend, Observation, device_call
 
