@@ -10,7 +10,7 @@ from .chips import Chip
 from .findings import Finding, Kind
 from .operators import Operator, find_operator
 from .results import Run
-from .simulator.execution import execute
+from .simulator.execution import execute, unwatched
 
 _UNORDERED = (Kind.RACE, Kind.ORDER_DEPENDENT)
 
@@ -55,6 +55,7 @@ def _first_difference(first: Run, second: Run) -> tuple[int, tuple[int, ...]] | 
     return None
 
 
+@unwatched()
 def check_determinism(
     operator: str | Operator,
     /,

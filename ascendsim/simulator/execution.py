@@ -1,8 +1,10 @@
 """Planning and running an operator: its arguments in, and a Run with its defects named out."""
 
+import contextlib
 import importlib
 import warnings
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,6 +23,37 @@ _FATAL = {
     Kind.HANG,
     Kind.ILLEGAL_INSTRUCTION,
 }
+
+# A watcher hears every thread of the process, while `unwatched` silences only its own.
+_watchers: list[Callable[[Run], None]] = []
+_is_watched = ContextVar("is_watched", default=True)
+
+
+@contextlib.contextmanager
+def watching(watcher: Callable[[Run], None]) -> Iterator[None]:
+    """Within it, `watcher` is called with each run that a user asked for, as soon as the run is complete."""
+    _watchers.append(watcher)
+    try:
+        yield
+    finally:
+        _watchers.remove(watcher)
+
+
+@contextlib.contextmanager
+def unwatched() -> Iterator[None]:
+    """For runs that are made to answer a question, such as `judge`'s, whose findings belong to that answer."""
+    token = _is_watched.set(False)
+    try:
+        yield
+    finally:
+        _is_watched.reset(token)
+
+
+def announce(run: Run) -> None:
+    """Tell the watchers of a run. `execute` does, so only code that builds a Run itself has to."""
+    if _is_watched.get():
+        for watcher in tuple(_watchers):
+            watcher(run)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,6 +150,7 @@ def execute(
         loads=device._core_loads(),
     )
     REPLAYS[run] = Replay(simulation.launch, plan, arguments, inputs, outputs, schedule, python_cores)
+    announce(run)
     return run
 
 
