@@ -2,6 +2,8 @@
 
 import difflib
 import inspect
+import math
+import numbers
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
@@ -26,6 +28,21 @@ class Operator(Simulation):
     reference: Callable[..., Any]
     admits: Callable[..., Any] | None = None
     device: DeviceCall | None = None
+    rtol: float | None = None
+    atol: float | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in (("rtol", self.rtol), ("atol", self.atol)):
+            if value is None:
+                continue
+            if isinstance(value, bool) or not isinstance(value, numbers.Real):
+                raise TypeError(f"{name} must be a number, not {value!r}")
+            if not 0 <= value < math.inf:
+                raise ValueError(f"{name} must be finite and not negative, not {value!r}")
+
+    @property
+    def has_tolerance(self) -> bool:
+        return self.rtol is not None or self.atol is not None
 
 
 def _built_in(simulation: Simulation) -> Operator:
@@ -56,12 +73,15 @@ def operator(
     architecture: int | None = None,
     defects: Collection[Defect] = (),
     admits: Callable[..., Any] | None = None,
+    rtol: float | None = None,
+    atol: float | None = None,
 ) -> Operator:
     """A user's operator, which takes the arguments of its `reference`.
 
     tiling(chip, **arguments) returns a Plan from shapes and dtypes alone.
     launch(device, plan, **arguments) allocates, launches kernels, and returns the outputs.
     admits(observed, **arguments) marks the elements that are right, for `judge`, though not the reference's bits.
+    rtol, atol: a float is also right if |observed - expected| <= atol + rtol * |expected|. One left out is 0.
     """
     signature = inspect.signature(reference)
 
@@ -86,6 +106,8 @@ def operator(
         architecture=architecture,
         defects=tuple(defects),
         admits=admits,
+        rtol=rtol,
+        atol=atol,
     )
 
 

@@ -16,6 +16,7 @@ from ..simulator.execution import execute
 from .comparison import Outputs, Positions, at, both_nan, common, differences, same_layout, total, without
 from .rules import rule_for
 from .rules.rule import Question, Rule, Ruling
+from .rules.tolerance import narrowed
 from .verdicts import MAX_LISTED, Element, Method, Verdict, VerdictKind, least_exact
 
 SCHEDULES = 16
@@ -39,6 +40,7 @@ _HOW = {
     Method.SCHEDULES: "by other simulated schedules",
     Method.ROUNDING_BOUND: "by a rounding bound",
     Method.OPERATOR_RULE: "by the operator's own rule",
+    Method.TOLERANCE: "by the operator's tolerance",
 }
 
 
@@ -226,9 +228,9 @@ def judge(
         message = f"This input has no right answer: {error}."
         return Verdict(kind=VerdictKind.UNDEFINED, message=message, right=None, run=run)
 
-    standard, outputs = _Standard(rule, arguments, expected), _as_outputs("observed", observed, expected)
-    if run is None:
-        return _judge_values(standard, outputs)
-    if len(run.outputs) != len(expected):
+    if run and len(run.outputs) != len(expected):
         raise ValueError(f"{found.name} launches {len(run.outputs)} outputs, but its reference gives {len(expected)}")
-    return _judge_kernel(found, standard, run, outputs)
+    if found.has_tolerance:
+        expected = narrowed(expected, run.outputs if run else _as_outputs("observed", observed, expected))
+    standard, outputs = _Standard(rule, arguments, expected), _as_outputs("observed", observed, expected)
+    return _judge_kernel(found, standard, run, outputs) if run else _judge_values(standard, outputs)

@@ -31,6 +31,7 @@ class Method(StrEnum):
     SCHEDULES = auto()
     ROUNDING_BOUND = auto()
     OPERATOR_RULE = auto()
+    TOLERANCE = auto()
 
 
 def least_exact(*methods: Method) -> Method:

@@ -1,5 +1,6 @@
 """One rule for each operator that has more than one right answer."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,6 +11,7 @@ from ..comparison import at, both_nan
 from ..verdicts import Method
 from . import indirect_load, scatter_add_with_sorted, scatter_update, unique
 from .rule import Question, Rule, Ruling
+from .tolerance import tolerant
 
 # By reference, not by name: a rule is about the operation, whichever kernel computes it.
 _RULES = {
@@ -37,7 +39,12 @@ def _ask(operator: Operator, question: Question) -> Ruling:
     return Ruling(rejected, Method.OPERATOR_RULE)
 
 
-def rule_for(operator: Operator) -> Rule:
+def _exact_rule(operator: Operator) -> Rule:
     if operator.admits:
         return Rule(admits=partial(_ask, operator))
     return next((rule for known, rule in _RULES.items() if known is operator.reference), Rule(admits=_any_nan))
+
+
+def rule_for(operator: Operator) -> Rule:
+    rule = _exact_rule(operator)
+    return replace(rule, admits=partial(tolerant, rule, operator)) if operator.has_tolerance else rule
