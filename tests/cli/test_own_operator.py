@@ -1,3 +1,4 @@
+import json
 import sys
 from pathlib import Path
 
@@ -72,3 +73,13 @@ def test_a_crash_keeps_its_traceback_and_is_not_taken_for_a_finding(cli):
     Path("crashing_ops.py").write_text("1 / 0")
     outcome = cli("plan crashing_ops.py:mine")
     assert (outcome.status, "Traceback" in outcome.err, "ZeroDivisionError" in outcome.err) == (2, True, True)
+
+
+def test_its_findings_go_to_sarif_at_their_line(cli):
+    Path("own_ops.py").write_text(SOURCE.replace("x.get_value(at)", "x.get_value(at + 1)"))
+    assert cli("run own_ops.py:mine [1,2,3]:int32 --sarif out.sarif").status == 1
+    first = json.loads(Path("out.sarif").read_text())["runs"][0]["results"][0]
+    place = first["locations"][0]["physicalLocation"]
+    assert first["ruleId"] == "out_of_bounds_read"
+    assert (place["artifactLocation"]["uri"], place["region"]["startLine"]) == ("own_ops.py", 9)
+    assert "ends in .sarif" in cli("run own_ops.py:mine [1] --sarif own_ops.py").refusal

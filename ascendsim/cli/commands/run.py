@@ -12,9 +12,10 @@ from ...judging.deciding import judge
 from ...judging.verdicts import Method, Verdict, VerdictKind
 from ...operators import Operator, simulate
 from ...report.terminal import describe_array, fields, plain, render_determinism, render_run, section, spaced
+from ...testing.sarif import Alert, repository_root, require_sarif_name, write_sarif
 from ..arguments import input_files, parse_arguments
 from ..console import compiling_notice, finish
-from ..files import check_tensor_destinations, write_outputs
+from ..files import check_destinations, check_tensor_destinations, write_outputs
 from ..loading import load_operator
 from ..options import (
     AsJson,
@@ -75,6 +76,9 @@ def command(
     ] = False,
     tiling: Annotated[bool, typer.Option("--tiling", help="Show every field of the tiling.")] = False,
     report: Report = None,
+    sarif: Annotated[
+        Path | None, typer.Option("--sarif", metavar="FILE.sarif", help="Also write the findings as SARIF.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Simulate an operator on tensors from files, check it, and compare it with the reference.
@@ -84,6 +88,9 @@ def command(
     ascendsim run masked_select x=x.npy mask=mask.npy -o y.npy
     """
     check_report(report, arguments or ())
+    if sarif:
+        check_destinations([sarif], input_files(arguments))
+        require_sarif_name("--sarif", sarif)
     found = load_operator(operator)
     given = parse_arguments(found, arguments)
     check_tensor_destinations(output or [], input_files(arguments))
@@ -96,6 +103,8 @@ def command(
         order = check_determinism(found, **given, **settings) if determinism else None
         if report:
             run.save_report(report, expected=comparison)
+        if sarif:
+            write_sarif(sarif, map(Alert, run.findings), repository_root(Path.cwd()))
 
     saved = [{"dtype": it.dtype, "shape": it.shape, "file": file} for it, file in zip(outputs, files, strict=True)]
     described = [

@@ -18,6 +18,7 @@ from hypothesis.errors import Flaky
 
 from ...chips import Chip
 from ...operators import Operator
+from ...simulator.execution import unwatched
 from ..case import Case
 from ..soundness import Examination, examine
 from ._storage import pickled
@@ -79,6 +80,7 @@ class Job:
     catalogue: bool
     campaign: uuid.UUID = field(default_factory=uuid.uuid4)
 
+    @unwatched()
     def examine(self, trial: Trial) -> Examination:
         return examine(trial.case, trial.schedule, self.repaired, self.catalogue)
 
