@@ -2,6 +2,9 @@
 
 import ctypes
 import re
+import sys
+import zlib
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -15,7 +18,7 @@ from ..state.sites import Site, label_name, site_at
 # What compiled code asks of Python.
 REPORT, HALT, BARRIER, REFUEL, OUT_OF_MEMORY, GROW_TRACE = range(6)
 
-_SUPPRESSION = re.compile(r"#\s*ascendsim:\s*ignore\[([\w, ]+)\]\s*(\S.*)")
+_SUPPRESSION = re.compile(r"(?:#|//)\s*ascendsim:\s*ignore\[([\w, ]+)\]\s*(\S.*)")
 
 
 @dataclass(frozen=True)
@@ -60,13 +63,24 @@ class Problem(NamedTuple):
     is_note: bool
 
 
-_PROBLEMS: list[Problem] = []
+_PROBLEMS: dict[int, Problem] = {}
+_DECLARED: Counter[str] = Counter()
 
 
 def problem(kind: Kind, describe: Callable[[Event], str], *, is_note: bool = False) -> int:
-    """Declare a problem, and return the number by which compiled code reports it."""
-    _PROBLEMS.append(Problem(kind, describe, is_note))
-    return len(_PROBLEMS) - 1
+    """Declare a problem, and return the number by which compiled code reports it.
+
+    The number comes from the module being imported and its count of problems, so no order of imports changes it.
+    """
+    frame = sys._getframe(1)
+    while frame.f_code.co_name != "<module>" and frame.f_back:
+        frame = frame.f_back
+    module = frame.f_globals["__name__"]
+    _DECLARED[module] += 1
+    number = zlib.crc32(f"{module} {_DECLARED[module]}".encode())
+    assert number not in _PROBLEMS
+    _PROBLEMS[number] = Problem(kind, describe, is_note)
+    return number
 
 
 @routine

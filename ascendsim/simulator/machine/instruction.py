@@ -19,6 +19,7 @@ from numba.core.typing import templates
 from numba.extending import lower_builtin, lower_getattr
 
 from ..checks.report import REFUEL
+from ..jit.cache import depend_on
 from ..jit.handles import Handle, HandleType
 from ..jit.memory import WORD
 from ..jit.records import RecordType, field_pointer
@@ -30,6 +31,7 @@ from ..state.sites import intern, site_text
 from .parameters import PARAMETERS, Line, Number, constant_text
 
 INSTRUCTION_NAMES: list[str] = []  # in the order of `State.counts`
+depend_on(INSTRUCTION_NAMES)
 
 _STATE = RecordType("State")
 _METHODS: dict[tuple[str, str], "Instruction"] = {}
