@@ -15,7 +15,7 @@ from timing import WARM_HEAP, best_times, print_header, print_row
 from workloads import Job, headline
 
 import ascendsim
-from ascendsim.simulator.machine.device import Device
+from ascendsim.simulator.runtime.device import Device
 
 
 def resident_bytes(field: str) -> int:

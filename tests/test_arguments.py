@@ -11,7 +11,7 @@ import pytest
 import torch
 
 from ascendsim import Chip, KernelError, KernelWarning, placeholder, plan, reference, simulate, simulator
-from ascendsim.simulator.machine.global_memory import PHYSICAL_BYTES
+from ascendsim.simulator.runtime.global_memory import PHYSICAL_BYTES
 
 X = np.arange(12, dtype=np.float32).reshape(3, 4)
 MASK = X % 3 == 0

@@ -10,7 +10,7 @@ import pytest
 import ascendsim
 from ascendsim import Chip, lang
 from ascendsim.operators import OPERATORS
-from ascendsim.simulator.machine.parameters import Params, Text
+from ascendsim.simulator.isa.parameters import Params, Text
 from ascendsim.simulator.state.dtypes import DType
 from ascendsim.simulator.state.records import State
 

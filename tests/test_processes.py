@@ -53,7 +53,7 @@ def add_one(install, home):
 def test_an_edit_to_another_file_never_runs_stale_code(install, tmp_path):
     assert add_one(install, tmp_path) == 6
     assert list(install.rglob("*run_loop*.nbc"))
-    source = install / "simulator" / "machine" / "arithmetic.py"  # the cached loop is in lanes.py
+    source = install / "simulator" / "isa" / "vector" / "arithmetic.py"  # the cached loop is in lanes.py
     source.write_text(source.read_text().replace("old: b)", "old: b - 2)", 1))
     assert add_one(install, tmp_path) == 4
 

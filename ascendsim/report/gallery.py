@@ -119,7 +119,7 @@ class Gallery:
 
 def _focus(run: Run, core: int | None, kinds: tuple[Kind, ...]) -> tuple[int, Finding | None]:
     """The core to draw, and its first finding of the foremost of these kinds."""
-    from ..simulator.machine.device import MAX_BLOCKS  # numba, which a plan's pictures do without
+    from ..simulator.runtime.device import MAX_BLOCKS  # numba, which a plan's pictures do without
 
     if core is not None:
         may_have_more = run.plan.chip and len(run.loads) == run.plan.chip.cores

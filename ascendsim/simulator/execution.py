@@ -123,7 +123,7 @@ def execute(
     host_threads: int = 1,
     surveying: bool = False,
 ) -> Run:
-    from .machine.device import Device  # numba is imported by the first run, not with the package
+    from .runtime.device import Device  # numba is imported by the first run, not with the package
 
     __tracebackhide__ = True
     inputs = (*positional, *keywords.values())

@@ -10,7 +10,7 @@ import pytest
 import ascendsim
 from ascendsim import lang
 from ascendsim.lang import ALL, MTE2, MTE3, InOut, Output, V, Workspace, kernel, launch
-from ascendsim.simulator.machine import recorder
+from ascendsim.simulator.runtime import recorder
 from ascendsim.simulator.tracing import slicing
 from tests.explain.replaying import replayed, unfollowed
 from tests.machine.vectors import A950

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ascendsim
-from ascendsim.simulator.machine import kernel
+from ascendsim.simulator.python import kernel
 from ascendsim.testing import Case, assert_sound
 
 COUNT = 2**19

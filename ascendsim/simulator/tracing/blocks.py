@@ -6,8 +6,8 @@ import numpy as np
 
 from ...findings import Finding, Location
 from ...results import Buffer, Issued, Layout
-from ..checks.trace import FLAG_SET, ISSUED, RESERVED, TIMELINE
-from ..machine.recorder import OFFSETS, Block, Recorder
+from ..access.trace import FLAG_SET, ISSUED, RESERVED, TIMELINE
+from ..runtime.recorder import OFFSETS, Block, Recorder
 from ..state.records import PIPE_NAMES, PIPES
 from ..state.sites import label_name, site_at
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
 from ...explanations import Element
-from ..machine.recorder import Readback
+from ..runtime.recorder import Readback
 
 
 class Source(NamedTuple):

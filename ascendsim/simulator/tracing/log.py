@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...explanations import Element
-from ..checks.trace import RESERVED, SPACE_SHIFT, WAS_READ, WRITTEN
-from ..machine.recorder import OFFSETS, Allocation, Block, Recorder
+from ..access.trace import RESERVED, SPACE_SHIFT, WAS_READ, WRITTEN
+from ..runtime.recorder import OFFSETS, Allocation, Block, Recorder
 from ..state.sites import label_name
 
 _MOST_RANGES = 4

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
-from ..machine import arithmetic, casts, opcodes
+from ..isa.register import opcodes
+from ..isa.vector import arithmetic, casts
 
 _CASTS = ("cast", "cast", "cast_floor", "cast_ceil", "cast_round", "cast_trunc", "cast_odd")
 _NAMES = {

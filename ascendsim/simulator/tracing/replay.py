@@ -12,7 +12,7 @@ from ...findings import Finding
 from ...results import Issued, Layout, Plan
 
 if TYPE_CHECKING:
-    from ..machine.recorder import Recorder
+    from ..runtime.recorder import Recorder
 
 SAMPLED_ELEMENTS = 1024  # of each input. To keep them all would slow down every run
 
@@ -57,7 +57,7 @@ class Replay:
 
     def run(self, recorder: "Recorder") -> tuple[np.ndarray, ...]:
         """Returns the replay's own outputs, which are views of what the recorder saw the host read."""
-        from ..machine.device import Device
+        from ..runtime.device import Device
 
         for name, array, sample in self._samples:
             if _sample(array) != sample:

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...explanations import Element
-from ..checks import trace
-from ..machine.lanes import ACCUMULATING, ONLY_SCALAR
-from ..machine.recorder import OFFSETS, Allocation
+from ..access import trace
+from ..isa.vector.lanes import ACCUMULATING, ONLY_SCALAR
+from ..runtime.recorder import OFFSETS, Allocation
 from ..state.dtypes import NUMPY_DTYPES
 from ..state.sites import site_at
 from .host import Arguments, Source

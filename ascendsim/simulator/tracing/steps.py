@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...explanations import Explanation, Step
-from ..checks.trace import COMPUTED, FLOWS, PROBES
-from ..machine.recorder import Recorder, Wanted
+from ..access.trace import COMPUTED, FLOWS, PROBES
+from ..runtime.recorder import Recorder, Wanted
 from ..state.sites import site_at
 from .host import Arguments, readback_of
 from .log import Event, Log

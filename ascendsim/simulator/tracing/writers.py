@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from ..checks.trace import SPACE_SHIFT, WRITERS
-from ..machine.recorder import OFFSETS, Allocation, Recorder
+from ..access.trace import SPACE_SHIFT, WRITERS
+from ..runtime.recorder import OFFSETS, Allocation, Recorder
 from .host import readback_of
 
 if TYPE_CHECKING:

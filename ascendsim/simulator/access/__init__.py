@@ -1,0 +1,1 @@
+"""What an instruction tells the machine. The checks and the trace consume it."""

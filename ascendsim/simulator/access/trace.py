@@ -1,0 +1,216 @@
+"""The trace of a replay: what each instruction wrote, and from what. Call these only where `core.checking == TRACING`.
+
+An event names memory by its *place*, which is the same in every replay: a space, and a byte offset into it. Each global
+allocation is a space, and so is each block's UB with the scratch space behind it. A scalar is named by its *tag*,
+`-1 - n` for the event n that made it, which a Value carries as its origin.
+
+An instruction records a flow before it stores. That replaces the bare accesses that it has just shown to `watch`, so
+the accesses that stay are those of instructions which record no flow.
+"""
+
+from ..checks.report import GROW_TRACE
+from ..jit.bitmaps import bit_at
+from ..jit.memory import call_python, set_word
+from ..jit.routine import inlined, routine
+from ..state.dtypes import UINT32, element, load_bits
+from ..state.handles import Tensor, Value
+from ..state.records import LOCAL, READ, Region, State, Trace
+
+# What a replay keeps: every event; the bits that its probes ask for; each element's last writer; one block's order.
+FLOWS, PROBES, WRITERS, TIMELINE = range(4)
+# Events that write memory. STALE hands a buffer out again as it is, and FILL stores a number of the machine's own.
+COPY, PICK, STORE, STALE, FILL, MISSING, LANES, PAIRS, SCAN, WRITTEN = range(10)
+# Events that make a scalar.
+LOAD, CONSTANT, CONVERSION, COMPUTED = range(10, 14)
+WAS_READ, RESERVED, ISSUED, FLAG_SET, FLAG_AWAITED = range(14, 19)
+
+SPACE_SHIFT = 40
+NO_TAG = 0
+
+
+@inlined
+def in_core(core: State, address: int) -> int:
+    """The place of an address in the UB or the scratch space."""
+    return core.space << SPACE_SHIFT | address - core.ub
+
+
+@inlined
+def place_of(core: State, region: Region, address: int) -> int:
+    return in_core(core, address) if region.role == LOCAL else region.space << SPACE_SHIFT | address - region.base
+
+
+@inlined
+def _is_new_instruction(core: State) -> bool:
+    """Since the last call. The site tells apart those that take no pipe, and so no serial number."""
+    trace, instruction = core.trace, core.space << SPACE_SHIFT | core.serial
+    is_new = trace.instruction != instruction or trace.site != core.site
+    trace.instruction, trace.site = instruction, core.site
+    return is_new
+
+
+@routine
+def _append(core: State, kind: int, loop: int, target: int, length: int, first: int, second: int, lag: int) -> int:
+    trace = core.trace
+    number = trace.length
+    if trace.mode != PROBES:
+        if number == trace.capacity:
+            call_python(core.host, GROW_TRACE)
+        event = trace.events[number]
+        event.kind, event.loop, event.lag, event.site = kind, loop, lag, core.site
+        event.space, event.tile, event.thread = core.space, core.tile, core.item % core.threads if core.threads else -1
+        event.target, event.length, event.first, event.second = target, length, first, second
+    trace.length = number + 1
+    return -1 - number
+
+
+@routine
+def take_probes(trace: Trace, ub: int) -> None:
+    """Read the elements that are wanted as they are before the next event. The host, which has no UB, passes 0."""
+    while trace.probe.event <= trace.length:
+        probe = trace.probe
+        if ub == 0 and (probe.is_local or probe.start == 0):
+            return
+        if probe.is_local or probe.start:
+            probe.bits = load_bits(probe.start + ub * probe.is_local, probe.width)
+        trace.probe = probe[1]
+
+
+@routine
+def record_order(core: State, kind: int, pipes: int, event: int) -> None:
+    """For the timeline: an instruction on a pipe, once; or a flag of a pair of pipes."""
+    trace = core.trace
+    if trace.mode == TIMELINE and core.id == trace.block and core.has_pipes and not core.threads:
+        if _is_new_instruction(core) or kind != ISSUED:
+            _append(core, kind, pipes, 0, 0, event, 0, 0)
+
+
+@routine
+def record_buffer(core: State, region: Region) -> None:
+    trace = core.trace
+    if trace.mode < WRITERS or (trace.mode == TIMELINE and core.id == trace.block and core.has_pipes):
+        trace.accesses = 0
+        _append(core, RESERVED, region.code, in_core(core, region.base), region.declared_size, region.label, 0, 0)
+
+
+@routine
+def _follows_flows(core: State, region: Region, address: int, length: int) -> bool:
+    """Show a write to the replays that keep less. Returns whether this one keeps more."""
+    if core.trace.mode == TIMELINE:
+        record_order(core, ISSUED, core.pipe, 0)
+    elif region.role != LOCAL and region.writers and length:
+        offset, shift = address - region.base, region.code & 3
+        for index in range(offset >> shift, ((offset + length - 1) >> shift) + 1):
+            set_word(region.writers, index, core.tile + 1 << 32 | core.id + 1)
+    return core.trace.mode < WRITERS
+
+
+@routine
+def record_access(core: State, region: Region, address: int, length: int, access: int) -> None:
+    trace = core.trace
+    if _follows_flows(core, region, address, 0 if access == READ else length):
+        earlier = 0 if _is_new_instruction(core) else trace.accesses
+        trace.accesses = earlier + 1
+        kind = WAS_READ if access == READ else WRITTEN
+        _append(core, kind, 0, place_of(core, region, address), length, 0, 0, earlier)
+
+
+@routine
+def record_flow(
+    core: State, kind: int, loop: int, region: Region, address: int, length: int, first: int, second: int
+) -> None:
+    """`length` bytes are about to be written. `first` and `second` are places or tags."""
+    trace = core.trace
+    if _follows_flows(core, region, address, length):
+        if not _is_new_instruction(core):
+            trace.length -= trace.accesses
+        trace.accesses = 0
+        take_probes(trace, core.ub)
+        _append(core, kind, loop, place_of(core, region, address), length, first, second, 0)
+
+
+@routine
+def record_in_core(core: State, kind: int, loop: int, target: int, length: int, source: int) -> None:
+    """As `record_flow`, between addresses in the UB or the scratch space."""
+    record_flow(core, kind, loop, core.regions, target, length, in_core(core, source), NO_TAG)
+
+
+@routine
+def record_lanes(core: State, loop: int, target: int, first: int, second: int, count: int) -> None:
+    """Takes the arguments of `run_loop`."""
+    other = operand_tag(core) if second == core.operand else in_core(core, second)
+    record_flow(core, LANES, loop, core.regions, target, count << (loop >> 6 & 3), in_core(core, first), other)
+
+
+@routine
+def _record_pick(core: State, target: int, source: int, size: int, is_first: bool) -> None:
+    """One lane of a move that reads every lane before it writes any. `source` is an address or a tag."""
+    trace = core.trace
+    kind = STORE if source < 0 else PICK if core.ub <= source <= core.ub + core.capacity - size else MISSING
+    origin = in_core(core, source) if kind == PICK else source
+    if is_first:
+        record_flow(core, kind, 0, core.regions, target, size, origin, NO_TAG)
+        trace.first_pick = trace.length - 1
+    elif kind != PICK or source != trace.next_pick:
+        _append(core, kind, 0, in_core(core, target), size, origin, NO_TAG, trace.length - trace.first_pick)
+    elif trace.mode == FLOWS:
+        trace.events[trace.length - 1].length += size
+    trace.next_pick = source + size if kind == PICK else 0
+
+
+@routine
+def record_gather(dst: Tensor, source: int, offsets: int, scale: int, count: int) -> None:
+    """dst[i] = the element at `source + scale * offsets[i]`"""
+    core, size = dst.core, 1 << (dst.code & 3)
+    for lane in range(count if core.trace.mode < WRITERS else 0):
+        address = max(0, source + scale * element(UINT32, offsets, lane))
+        _record_pick(core, dst.address + lane * size, address, size, lane == 0)
+
+
+@routine
+def record_compaction(dst: Tensor, source: int, mask: int, count: int, room: int) -> None:
+    core, size, kept = dst.core, 1 << (dst.code & 3), 0
+    for lane in range(count if core.trace.mode < WRITERS else 0):
+        if kept < room and bit_at(mask, lane):
+            _record_pick(core, dst.address + kept * size, source + lane * size, size, kept == 0)
+            kept += 1
+
+
+@routine
+def record_selection(dst: Tensor, mask: int, bit: int, first: int, second: int, count: int) -> None:
+    core, size = dst.core, 1 << (dst.code & 3)
+    for lane in range(count if core.trace.mode < WRITERS else 0):
+        other = operand_tag(core) if second == core.operand else second + lane * size
+        chosen = first + lane * size if bit_at(mask, bit + lane) else other
+        _record_pick(core, dst.address + lane * size, chosen, size, lane == 0)
+
+
+@routine
+def record_scalar(core: State, kind: int, loop: int, bits: int, first: int, second: int, third: int) -> int:
+    """Returns the tag of a new scalar. `loop` has the layout of a lane loop's number, whatever the kind."""
+    if core.trace.mode >= WRITERS:
+        return NO_TAG
+    core.trace.accesses = 0
+    take_probes(core.trace, core.ub)
+    return _append(core, kind, loop, bits, third, first, second, 0)
+
+
+@routine
+def tag_as(core: State, value: Value, code: int, bits: int) -> int:
+    """The tag of a value that has become these bits of that dtype."""
+    if value.origin >= 0:
+        return record_scalar(core, CONSTANT, code << 6, bits, 0, 0, 0)
+    if value.code == code:
+        return value.origin
+    return record_scalar(core, CONVERSION, code << 6 | value.code << 2, bits, value.origin, 0, 0)
+
+
+@routine
+def tag_of_bits(core: State, value: Value, code: int) -> int:
+    """The tag of a value whose bits are taken as that dtype, unconverted."""
+    return value.origin if value.origin < 0 else record_scalar(core, CONSTANT, code << 6, value.bits, 0, 0, 0)
+
+
+@inlined
+def operand_tag(core: State) -> int:
+    """Of the scalar that this instruction was given, if any."""
+    return core.trace.operand if core.trace.operand_site == core.site else NO_TAG

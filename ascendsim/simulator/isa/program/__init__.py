@@ -1,0 +1,1 @@
+"""Block operations for ports of Triton programs."""

@@ -1,0 +1,1 @@
+"""Instructions that stand for the 950's register-level code."""

@@ -1,0 +1,1 @@
+"""Flags, barriers, buffers and queues."""

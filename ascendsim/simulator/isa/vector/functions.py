@@ -1,0 +1,102 @@
+"""Division, and the functions that the chip only approximates. Here each is rounded from its float64 value.
+
+The 950 flushes their subnormal operands and results to zero, so each has an operation for either chip.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from ml_dtypes import finfo
+from numba.extending import register_jitable
+
+from ....chips import ASCEND_950
+from ...checks.hazards import await_pipe
+from ...checks.legality import require_dtype
+from ...jit.routine import inlined
+from ...state.dtypes import BFLOAT16, FLOAT32, INT64, NUMPY_DTYPES, UINT64, decode, encode
+from ...state.handles import Tensor
+from ...state.records import State, V
+from ..parameters import PLAIN
+from ..registry import instruction
+from .arithmetic import BYTES, EVERY, FLOATS, declare_binary, declare_unary, unary
+from .gathers import require_apart
+from .lanes import COUNT_FORM, LaneFunction, typed_operation
+
+_jitable = register_jitable(forceinline=True, error_model="numpy")
+
+
+def _approximation(formula: Callable[[Any, Any], Any], code: int, on_950: bool) -> LaneFunction:
+    formula, smallest = _jitable(formula), float(finfo(NUMPY_DTYPES[code]).smallest_normal) if on_950 else 0.0
+
+    @_jitable
+    def flushed(value: Any) -> Any:
+        return np.copysign(0.0, value) if abs(value) < smallest else np.float64(value)
+
+    return lambda a, b, old: np.float32(flushed(decode(code, encode(code, formula(flushed(a), flushed(b))))))
+
+
+def _exponential(code: int, on_950: bool) -> LaneFunction:
+    return _approximation(lambda a, b: np.exp(a), code, on_950)
+
+
+def _quotient(code: int, on_950: bool) -> LaneFunction:
+    if code == UINT64:
+        return lambda a, b, old: np.uint64(a) // np.uint64(b)
+    if code <= INT64:
+        return lambda a, b, old: -a if b == -1 else a // b + (a % b != 0 and (a < 0) != (b < 0))
+    return _approximation(lambda a, b: a / b, code, on_950)
+
+
+def _logistic(code: int, on_950: bool, scaled: bool) -> LaneFunction:
+    """The library's steps, each of which rounds. Only the 950's Sigmoid widens float16 first."""
+    code = FLOAT32 if on_950 and not scaled else code
+    exp, divide = _jitable(_exponential(code, on_950)), _jitable(_quotient(code, on_950))
+    one = np.float32(1)
+    return lambda a, b, old: divide(a if scaled else one, decode(code, encode(code, exp(-a, a, a) + one)), a)
+
+
+def _on_each_chip(build: Callable[[int, bool], LaneFunction]) -> tuple[int, int]:
+    return (
+        typed_operation(lambda target, source: build(target, False)),
+        typed_operation(lambda target, source: build(target, True)),
+    )
+
+
+def _function(formula: Callable[[Any, Any], Any]) -> tuple[int, int]:
+    return _on_each_chip(functools.partial(_approximation, formula))
+
+
+_DIVISIBLE_ON_950 = EVERY & ~BYTES & ~(1 << BFLOAT16)
+declare_binary("div", "dst = src0 / src1. Integers truncate.", _on_each_chip(_quotient), FLOATS, _DIVISIBLE_ON_950)
+declare_unary("exp", "dst = e ** src", _on_each_chip(_exponential), FLOATS, FLOATS)
+declare_unary("ln", "dst = the natural logarithm of src", _function(lambda a, b: np.log(a)), FLOATS, FLOATS)
+declare_unary("sqrt", "dst = the square root of src", _function(lambda a, b: np.sqrt(a)), FLOATS, FLOATS)
+declare_unary("rsqrt", "dst = 1 / the square root of src", _function(lambda a, b: 1 / np.sqrt(a)), FLOATS, FLOATS)
+
+_SIGMOID = _on_each_chip(functools.partial(_logistic, scaled=False))
+_SILU = _on_each_chip(functools.partial(_logistic, scaled=True))
+
+
+@inlined
+def _activate(codes: tuple[int, int], dst: Tensor, src: Tensor, count: int) -> None:
+    core = dst.core
+    require_dtype(dst, FLOATS, FLOATS)
+    code = codes[int(core.architecture == ASCEND_950)]
+    unary(code, dst, src, (PLAIN, count, 0, 0, 0, 0, 0), COUNT_FORM, (0, 0, 0, 0, 0, 0, 0))
+    await_pipe(core, V, V)  # the library ends in a barrier
+
+
+@instruction
+def sigmoid(core: State, dst: Tensor, src: Tensor, count: int) -> None:
+    """dst = 1 / (1 + e ** -src)"""
+    await_pipe(core, V, V)
+    _activate(_SIGMOID, dst, src, count)
+
+
+@instruction
+def silu(core: State, dst: Tensor, src: Tensor, count: int) -> None:
+    """dst = src / (1 + e ** -src). The two may not overlap."""
+    require_apart(dst, count, src, count)
+    _activate(_SILU, dst, src, count)
