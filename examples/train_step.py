@@ -1,6 +1,6 @@
 """Train a pretrained GPT-2 for one step under `SimulatorMode`, and judge its embedding gradients.
 
-pip install 'ascendsim[torch]' transformers
+pip install torch transformers
 python examples/train_step.py
 """
 

@@ -2,5 +2,6 @@
 
 from .mode import SimulatorMode
 from .records import Fallback, SimulatedCall
+from .routes import Route
 
-__all__ = ["Fallback", "SimulatedCall", "SimulatorMode"]
+__all__ = ["Fallback", "Route", "SimulatedCall", "SimulatorMode"]

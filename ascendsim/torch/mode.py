@@ -3,42 +3,30 @@
 import sys
 import traceback
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from ..arrays import as_array, as_flag, as_integer, to_torch
+from ..arrays import as_flag, as_integer, to_torch
 from ..chips import ARCHITECTURES, Chip, resolve_chip
-from ..findings import KernelWarning, Location
-from ..operators import OPERATORS
-from ..results import Run
-from ..simulator.execution import execute
-from . import reads, writes
-from .records import Fallback, SimulatedCall, summarize
-from .translation import Translation, require, unbroadcast
+from ..findings import Finding, KernelWarning, Kind, Location
+from ..operators import Operator, find_operator
+from ..results import REPLAYS, Run
+from ..simulator.execution import announce, execute, make_plan, unwatched
+from .coverage import TRANSLATORS, is_composite, is_indexing
+from .records import Fallback, SimulatedCall, is_order_dependent, summarize
+from .routes import Route, Routes, translate
+from .tensors import Call, alias, borrowed, is_plain, require_writable, tensors_in
+from .translation import Translation, require
 
-_TRANSLATORS: dict[str, Callable[..., Translation | None]] = {
-    "masked_select": reads.masked_select,
-    "index": reads.index,
-    "_unique2": reads.unique,
-    "unique_dim": reads.unique_dim,
-    "gather": reads.gather,
-    "index_select": reads.index_select,
-    "embedding": reads.embedding,
-    "scatter_add": writes.scatter_add,
-    "index_add": writes.index_add,
-    "embedding_dense_backward": writes.embedding_dense_backward,
-    "index_copy": writes.index_copy,
-    "index_fill": writes.index_fill,
-    "masked_scatter": writes.masked_scatter,
-    "index_put": writes.index_put,
-}
 _NOT_CALLERS = (Path(torch.__file__).parent, Path(__file__).parent)
+_TORCHS_OWN = {"aten", "prim", "prims", "profiler"}
 
 
 def _caller() -> tuple[Location, int]:
@@ -49,107 +37,97 @@ def _caller() -> tuple[Location, int]:
     return Location("<autograd thread>", 0), 1
 
 
-def _tensors(values: Sequence[Any]) -> Iterator[Tensor]:
-    for value in values:
-        if isinstance(value, Tensor):
-            yield value
-        elif isinstance(value, list | tuple):
-            yield from _tensors(value)
+def _name(function: Any) -> str:
+    return str(function._opname if function.namespace == "aten" else function._schema.name)
 
 
-def _is_plain(tensor: Tensor) -> bool:
-    return tensor.is_cpu and tensor.layout == torch.strided and not (tensor.is_nested or tensor.is_quantized)
-
-
-def _borrowed(tensor: Tensor) -> np.ndarray:
-    """Through an alias, because `Tensor.numpy` would leave the caller's own storage unable to be resized."""
-    return as_array("a tensor", torch.from_dlpack(tensor.detach()))
-
-
-def _require_writable(target: Tensor, others: Sequence[Any]) -> None:
-    require(unbroadcast(target).numel() == target.numel(), "the destination is a broadcast view")
-    shared = any(np.may_share_memory(_borrowed(target), _borrowed(other)) for other in _tensors(others))
-    require(not shared, "the destination shares memory with an input")
-
-
-def _translate(
-    name: str, types: Sequence[type], args: Sequence[Any], kwargs: dict[str, Any]
-) -> tuple[Translation | None, Tensor | None]:
-    """The call, and the tensor that its result goes into if it is an in-place or `out=` form."""
-    options, in_place = dict(kwargs), name.endswith("_")
-    target = args[0] if in_place else options.pop("out", None)
-    plain = not types and all(map(_is_plain, _tensors([args, target])))
-    require(plain, "only plain, dense tensors on the CPU are simulated")
+def _translate(call: Call, route: Route | None) -> Translation:
+    if route:
+        options = {name: alias(it) for name, it in call.options.items()}
+        return translate(route, call.function._schema, list(map(alias, call.args)), options)
+    translator = TRANSLATORS.get(_name(call.function).removesuffix("_"))
+    if translator is None:
+        raise ValueError("no built-in operator does this; route it to one of your own")
     try:
-        translation = _TRANSLATORS[name.removesuffix("_")](*args, **options)
+        translation = translator(*call.args, **call.options)
     except (IndexError, RuntimeError) as error:
         raise ValueError(error) from None
-    if translation and target is not None:
-        require(target.dtype == args[0].dtype, "out has another dtype")
-        _require_writable(target, args[in_place:])
-    return translation, target
+    for target in call.written:
+        require(target.dtype == call.args[0].dtype, "out has another dtype")
+        require_writable(target, call.args if call.outs else call.args[1:])
+    return translation
 
 
-def _delivered(result: Any, target: Tensor | None) -> Any:
-    """In the destination, or else in memory that torch owns and so can resize."""
-    if isinstance(result, tuple):
-        return tuple(_delivered(it, None) for it in result)
-    if target is None:
-        return result.clone(memory_format=torch.contiguous_format)
-    if target.shape != result.shape:
-        if target.numel():
-            message = f"out has shape {tuple(target.shape)}, and is resized to {tuple(result.shape)}"
-            warnings.warn(message, stacklevel=_caller()[1])
-        target.resize_(result.shape)
-    return target.copy_(result)
+def _with_collision(run: Run, translation: Translation) -> Run:
+    """That a kernel happens to order colliding updates shows nothing if it is a stand-in, or has gone wrong."""
+    if not translation.collision or is_order_dependent(run) or not (translation.stand_in or run.findings):
+        return run
+    found = Finding(kind=Kind.ORDER_DEPENDENT, message=translation.collision, location=_caller()[0])
+    is_sum = run.plan.operator == "scatter_add_with_sorted"
+    amended = replace(run, notes=(found, *run.notes)) if is_sum else replace(run, findings=(found, *run.findings))
+    REPLAYS[amended] = REPLAYS[run]
+    return amended
 
 
 class SimulatorMode(TorchDispatchMode):
-    """Within it, torch's selecting, gathering and scattering calls run on the simulated kernels.
+    """Within it, torch's indexing, gathering and scattering calls run on the simulated kernels.
 
     A run with findings warns with `KernelWarning`. Unless they are only of order, the caller gets torch's result.
 
     chip: by default each operator's own. Calls that need a kernel for another architecture run in torch.
     repaired: mend the catalogued vendor defects.
     schedule: a seed for another legal order of cores and threads.
+    routes: for any of torch's operators or a custom one, the Operator, or the Route to one, that is to run it.
     """
 
-    def __init__(self, chip: Chip | str | None = None, *, repaired: bool = False, schedule: int | None = None) -> None:
+    def __init__(
+        self,
+        chip: Chip | str | None = None,
+        *,
+        repaired: bool = False,
+        schedule: int | None = None,
+        routes: Mapping[Any, str | Operator | Route] | None = None,
+    ) -> None:
         super().__init__()
         self.runs: list[SimulatedCall] = []
         self.fallbacks: list[Fallback] = []
         self._chip = None if chip is None else resolve_chip(chip, None, "SimulatorMode")
         self._repaired = as_flag("repaired", repaired)
         self._schedule = None if schedule is None else as_integer("schedule", schedule)
+        self._routes = Routes(routes)
+        self._opaque = Counter[str]()
 
     def summary(self) -> str:
-        """Each call's line and kernel, whether it is order-dependent or hit a known defect, and each fallback."""
-        return summarize(self.runs, self.fallbacks)
+        """Each call's line and kernel, whether it is order-dependent or hit a defect, and all that was left out."""
+        return summarize(self.runs, self.fallbacks, self._opaque, self._routes.unused)
 
-    def _simulate(self, translation: Translation) -> Run:
-        operator = OPERATORS[translation.operator]
+    def _accepted(self, translation: Translation) -> tuple[Operator, dict[str, Any]]:
+        """The operator and its arguments. Raises ValueError or TypeError if the chip or host tiling refuses them."""
+        operator, arguments = find_operator(translation.operator), borrowed(translation.arguments)
         if self._chip and operator.architecture and self._chip.architecture not in (None, operator.architecture):
             written_for = ARCHITECTURES[operator.architecture]
             raise ValueError(f"{self._chip} cannot run {operator.name}, which is written for the {written_for}")
-        arguments = {
-            name: _borrowed(it) if isinstance(it, Tensor) else it for name, it in translation.arguments.items()
-        }
-        settings: dict[str, Any] = {"chip": self._chip, "repaired": self._repaired, "schedule": self._schedule}
-        return execute(operator, (), arguments, **settings, surveying=True)
+        return operator, arguments
 
-    def _record(self, function: str, translation: Translation, run: Run) -> SimulatedCall:
+    def _simulate(self, operator: Operator, arguments: dict[str, Any]) -> Run:
+        settings: dict[str, Any] = {"chip": self._chip, "repaired": self._repaired, "schedule": self._schedule}
+        with unwatched():
+            return execute(operator, (), arguments, **settings, surveying=True)
+
+    def _record(self, function: str, translation: Translation, run: Run, *, routed: bool) -> SimulatedCall:
         caller, stacklevel = _caller()
+        is_empty = run.plan.path == "empty" and not routed
         call = SimulatedCall(
             function=function,
             caller=caller,
             plan=run.plan,
             findings=run.findings,
             notes=run.notes,
-            stand_in="the call is empty, so no kernel has work to do"
-            if run.plan.path == "empty"
-            else translation.stand_in,
+            stand_in="the call is empty, so no kernel has work to do" if is_empty else translation.stand_in,
+            routed=routed,
         )
         self.runs.append(call)
+        announce(run)
         if call.findings:
             outcome = "may be wrong, so torch's result is used" if call.discarded else "depends on the order of cores"
             lines = [f"{function}, simulated by {run.plan.operator}, {outcome}:", *map(str, call.findings)]
@@ -157,28 +135,54 @@ class SimulatorMode(TorchDispatchMode):
             warnings.warn("\n  ".join(lines), KernelWarning, stacklevel=stacklevel)
         return call
 
+    def _fall_back(self, call: Call, reason: str) -> Any:
+        try:
+            result = call.in_torch()  # first, because a call that torch refuses is no fallback
+        except NotImplementedError as error:
+            error.add_note(f"SimulatorMode left the call to torch: {reason}")
+            raise
+        self.fallbacks.append(Fallback(function=_name(call.function), caller=_caller()[0], reason=reason))
+        return result
+
+    def _intercept(self, call: Call, route: Route | None, *, plain: bool) -> Any:
+        translation = refusal = None
+        try:
+            require(plain, "only plain, dense tensors on the CPU are simulated")
+            translation = _translate(call, route)
+            operator, arguments = self._accepted(translation)
+            if route:  # only its tiling may refuse: an error in a user's launch is a bug, and is theirs to see
+                make_plan(operator, operator.bind(**arguments), self._chip, self._repaired)
+            else:
+                run = _with_collision(self._simulate(operator, arguments), translation)
+        except (ValueError, TypeError) as error:
+            refusal = "; ".join(filter(None, (str(error), translation and translation.collision)))
+        if refusal is not None or translation is None:
+            return self._fall_back(call, refusal or "")
+
+        run = self._simulate(operator, arguments) if route else run
+        outputs = run.outputs
+        if self._record(_name(call.function), translation, run, routed=bool(route)).discarded:
+            try:
+                return call.in_torch()
+            except NotImplementedError:
+                if not route:
+                    raise
+            expected = operator.reference(**operator.bind(**arguments))  # a custom operator may exist only on a device
+            outputs = tuple(map(np.array, expected if isinstance(expected, tuple) else (expected,)))
+        return call.deliver(translation.assemble(*map(to_torch, outputs)), _caller()[1])
+
     def __torch_dispatch__(
         self, func: Any, types: Sequence[type], args: Sequence[Any] = (), kwargs: dict[str, Any] | None = None
     ) -> Any:
-        kwargs = kwargs or {}
-        name = func._opname if func.namespace == "aten" else ""
-        if name == "take_along_dim":  # it arrives whole only in inference mode
+        kwargs, route = kwargs or {}, self._routes.find(func)
+        if not (route or is_indexing(func) or is_composite(func)):
+            if func.namespace not in _TORCHS_OWN:
+                self._opaque[_name(func)] += 1
+            return func(*args, **kwargs)
+        plain = not types and all(map(is_plain, tensors_in([*args, *kwargs.values()])))
+        if plain and not route and is_composite(func):
             with self:
-                return func.decompose(*args, **kwargs)
-        if name.removesuffix("_") not in _TRANSLATORS:
-            return func(*args, **kwargs)
-
-        refusal = None
-        try:
-            translation, target = _translate(name, types, args, kwargs)
-            if translation:
-                run = self._simulate(translation)
-        except (ValueError, TypeError) as error:
-            refusal = str(error)
-        if refusal is not None:
-            result = func(*args, **kwargs)  # first, because a call that torch refuses is no fallback
-            self.fallbacks.append(Fallback(function=name, caller=_caller()[0], reason=refusal))
-            return result
-        if translation is None or self._record(name, translation, run).discarded:
-            return func(*args, **kwargs)
-        return _delivered(translation.assemble(*map(to_torch, run.outputs)), target)
+                return func._op_dk(torch.DispatchKey.CompositeImplicitAutograd, *args, **kwargs)
+        if route or is_indexing(func):
+            return self._intercept(Call(func, args, kwargs), route, plain=plain)
+        return func(*args, **kwargs)

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from .indexing import IndexedRows
 from .translation import (
+    ANOTHER_OPERATOR,
     Translation,
     axis_of,
     index_vector,
@@ -14,6 +16,7 @@ from .translation import (
     require_indices,
     selected_shape,
     unbroadcast,
+    wrapped,
 )
 
 _NOT_MASKED_SELECT_V3 = (torch.uint16, torch.uint32, torch.uint64)
@@ -25,9 +28,10 @@ def masked_select(x: Tensor, mask: Tensor) -> Translation:
     return Translation("masked_select", {"x": x, "mask": mask}, lambda selected: selected, stand_in)
 
 
-def index(x: Tensor, indices: Sequence[Tensor | None]) -> Translation | None:
+def index(x: Tensor, indices: Sequence[Tensor | None]) -> Translation:
     if not (found := lone_mask(x, indices)):
-        return None
+        indexed = IndexedRows(x, indices)
+        return _rows_of(indexed.rows, indexed.index).then(indexed.picked)
     axis, mask = found
     shape, aligned = selected_shape(x, axis, mask), mask.reshape(*mask.shape, *[1] * (x.ndim - axis - mask.ndim))
     stand_in = "torch_npu runs x[mask] as another operator, Index"
@@ -43,7 +47,7 @@ def unique(x: Tensor, sorted: bool = True, return_inverse: bool = False, return_
     return Translation("unique", arguments, assemble, "torch_npu launches these kernels only under FlagGems")
 
 
-def unique_dim(*arguments: object) -> None:
+def unique_dim(*arguments: object) -> Translation:
     raise ValueError("the unique kernels take no dim")
 
 
@@ -62,8 +66,18 @@ def index_select(x: Tensor, dim: int, index: Tensor) -> Translation:
     return gather(x, axis, along.expand(*x.shape[:axis], len(along), *x.shape[axis + 1 :]))
 
 
+def _rows_of(matrix: Tensor, index: Tensor) -> Translation:
+    return index_select(matrix, 0, index.reshape(-1))._replace(stand_in=ANOTHER_OPERATOR)
+
+
+def take(x: Tensor, index: Tensor) -> Translation:
+    require(index.dtype == torch.int64, f"the index has dtype {index.dtype}")
+    return _rows_of(x.reshape(-1), wrapped(index, x.numel())).then(lambda taken: taken.view(index.shape))
+
+
 def embedding(
     weight: Tensor, indices: Tensor, padding_idx: int = -1, scale_grad_by_freq: bool = False, sparse: bool = False
-) -> None:
-    """The forward pass is torch's. It is the only sign of a sparse backward pass, which calls no kernel of ours."""
+) -> Translation:
     require(not sparse, "with sparse=True the gradient's rows are not summed, so no kernel of ours has a part in it")
+    require(weight.ndim == 2, "the table is not 2-D")
+    return _rows_of(weight, indices).then(lambda rows: rows.view(*indices.shape, weight.shape[1]))

@@ -1,7 +1,7 @@
 """One of torch's calls as a call of one of our operators.
 
-A translator takes the arguments of an aten function. It returns None for a call that is none of our business, and
-raises for one that it cannot express. That includes all that torch refuses, so that torch raises its own error.
+A translator takes the arguments of an aten function. It raises for a call that it cannot express. That includes all
+that torch refuses, so that torch raises its own error.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,14 +10,25 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
+from ..operators import Operator
+
+ANOTHER_OPERATOR = "torch_npu has another operator for this call"
+
 
 class Translation(NamedTuple):
-    """`assemble` makes torch's result of the operator's outputs. See `SimulatedCall` for `stand_in`."""
+    """`assemble` makes torch's result of the operator's outputs. See `SimulatedCall` for `stand_in`.
 
-    operator: str
+    `collision` says that updates meet in one place and that torch gives them no order, whichever kernel runs.
+    """
+
+    operator: str | Operator
     arguments: dict[str, Any]
     assemble: Callable[..., Any]
     stand_in: str | None
+    collision: str | None = None
+
+    def then(self, finish: Callable[[Tensor], Tensor]) -> "Translation":
+        return self._replace(assemble=lambda *outputs: finish(self.assemble(*outputs)))
 
 
 def require(condition: Any, reason: str) -> None:
@@ -41,6 +52,13 @@ def require_indices(index: Tensor, size: int) -> None:
     if index.numel():
         least, most = map(int, unbroadcast(index).aminmax())
         require(least >= 0 and most < size, f"an index is outside [0, {size})")
+
+
+def wrapped(index: Tensor, size: int) -> Tensor:
+    """For the calls that count a negative index from the end."""
+    require(index.dtype in (torch.int32, torch.int64), f"the index has dtype {index.dtype}")
+    require_indices(index := index.where(index >= 0, index + size), size)
+    return index
 
 
 def index_vector(index: Tensor, size: int) -> Tensor:

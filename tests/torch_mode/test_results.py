@@ -37,9 +37,25 @@ CALLS = {
     "index_add": (lambda x: x.index_add(-2, ROWS.int(), x[:, :4], alpha=-2), [ADD, LOAD]),
     "index_add_": (lambda x: x.clone().transpose(0, 1).index_add_(1, ROWS, x.transpose(0, 1)), [ADD, LOAD]),
     "index_copy": (lambda x: x.index_copy(2, DISTINCT, x[..., 2:]), [COPY, COPY, LOAD]),
-    "embedding": (lambda x: F.embedding(EACH, x.view(4, 30)), [ADD]),
-    "padding_idx": (lambda x: F.embedding(EACH, x.view(4, 30), padding_idx=-1), [ADD]),
-    "scale_grad_by_freq": (lambda x: F.embedding(ROWS, x.view(4, 30), scale_grad_by_freq=True), [ADD]),
+    "embedding": (lambda x: F.embedding(EACH, x.view(4, 30)), [LOAD, ADD]),
+    "padding_idx": (lambda x: F.embedding(EACH, x.view(4, 30), padding_idx=-1), [LOAD, ADD]),
+    "scale_grad_by_freq": (lambda x: F.embedding(ROWS, x.view(4, 30), scale_grad_by_freq=True), [LOAD, ADD]),
+    "integers": (lambda x: x[ROWS], [LOAD, ADD]),
+    "a list, from the end": (lambda x: x[:, [-1, 0, -1]], [LOAD, ADD]),
+    "neighbouring indices": (lambda x: x[:, ROWS[:, None], ROWS.int()], [LOAD, ADD]),
+    "indices apart": (lambda x: x[EACH, :, ROWS[:3]], [LOAD, ADD]),
+    "assignment": (lambda x: assigned(x, DISTINCT[:2], x[2:] * 2), [COPY, COPY, LOAD]),
+    "assignment of a number": (lambda x: assigned(x, (..., ROWS), 7.0), [COPY, COPY]),
+    "index_put_ that adds": (lambda x: x.clone().index_put_((ROWS, ROWS), x[0, 0], accumulate=True), [ADD, LOAD]),
+    "take": (lambda x: x.transpose(0, 1).take(EACH * 9 - 12), [LOAD, ADD]),
+    "put": (lambda x: x.put(DISTINCT, x[0, 0, :4]), [COPY, COPY, LOAD]),
+    "scatter_": (lambda x: x.clone().scatter_(0, DISTINCT.view(4, 1, 1).expand_as(x), x * 2), [COPY, COPY, LOAD]),
+    "scatter of a number": (lambda x: x.scatter(1, EACH[:1], 3), [COPY, COPY]),
+    "scatter_reduce": (lambda x: x.scatter_reduce(2, EACH, x[:, :4, :3], "sum"), [ADD, LOAD]),
+    "without self": (
+        lambda x: x.scatter_reduce(1, EACH[:1], x[:1, :4, :3], "sum", include_self=False),
+        [ADD, LOAD, COPY],
+    ),
 }
 
 
@@ -110,6 +126,7 @@ def loose_calls(draw):
     mask = whole_numbers(nearly(shape[axis:]), seed=3) > 0
     where, alpha = (*[slice(None)] * axis, mask), mostly(2, 1, 0.5, 2**40, 1j)
     out_shape, out_dtype = mostly((0,), tuple(shape), (2,)), mostly(dtype, torch.float64)
+    integers, apart = (*[slice(None)] * axis, vector), (vector, ..., vector[..., None])
     calls = [
         lambda x: x.index_add_(dim, vector, source, alpha=alpha),
         lambda x: torch.index_add(x, dim, vector, source, out=torch.zeros(out_shape, dtype=out_dtype)),
@@ -121,12 +138,24 @@ def loose_calls(draw):
         lambda x: torch.masked_select(x, mask, out=torch.zeros(out_shape, dtype=out_dtype)),
         lambda x: x.masked_scatter_(mask, source),
         lambda x: x[where],
+        lambda x: x[integers],
+        lambda x: x[apart],
+        lambda x: assigned(x, (*integers[:-1], distinct), source),
+        lambda x: x.index_put_((vector,) if axis == 0 else (vector, each), source, accumulate=True),
+        lambda x: assigned(x, apart, alpha),
+        lambda x: torch.take(x, each, out=torch.zeros(out_shape, dtype=out_dtype)),
+        lambda x: x.put_(each, source, accumulate=True),
+        lambda x: F.embedding(each, x),
+        lambda x: x.scatter_(dim, each, alpha),
+        lambda x: x.scatter_(dim, each, alpha, reduce="add"),
+        lambda x: x.scatter_(dim, each, torch.ones_like(source)),
+        lambda x: x.scatter_reduce_(dim, each, source, "sum", include_self=shift == 1),
         lambda x: assigned(x, where, source[..., :1] if source.ndim else source),
     ]
     return x, draw(st.sampled_from(calls))
 
 
-@settings(max_examples=1500)
+@settings(max_examples=2500)
 @given(loose_calls())
 def test_any_call_gives_torchs_result_or_torchs_error(case):
     x, call = case
