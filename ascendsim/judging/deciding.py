@@ -1,26 +1,33 @@
 """Whether an observed output is right, and whether the simulated kernel can give it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..arrays import as_array, as_flag, require_values
-from ..chips import Chip
+from ..chips import ARCHITECTURES, Chip, resolve_chip
 from ..findings import Finding, Kind
 from ..operators import Operator, find_operator
 from ..results import Run
-from ..simulator.execution import execute
+from ..simulator.execution import execute, make_plan, unwatched
+from . import summary
+from .buffers import without_spare_room
 from .comparison import Outputs, Positions, at, both_nan, common, differences, same_layout, total, without
+from .diagnosing import Examiner
+from .diagnosing.provenance import Provenance
 from .rules import rule_for
 from .rules.rule import Question, Rule, Ruling
 from .rules.tolerance import narrowed
-from .verdicts import MAX_LISTED, Element, Method, Verdict, VerdictKind, least_exact
+from .verdicts import MAX_LISTED, Diagnosis, Element, Method, Verdict, VerdictKind, least_exact
+from .wording import counted, listed
 
 SCHEDULES = 16
 
+_REFERENCES = "the reference's"
+_BY_VALUES = "same_kernel=False (--values-only)"
 _UNDEFINED = {
     Kind.OUT_OF_BOUNDS_READ,
     Kind.OUT_OF_BOUNDS_WRITE,
@@ -46,11 +53,13 @@ _HOW = {
 
 @dataclass(frozen=True)
 class _Standard:
-    """What is right for one call."""
+    """What is right for one call. `prefixes` has the length of each observed output that was cut from a buffer."""
 
+    operator: Operator
     rule: Rule
     arguments: Mapping[str, Any]
     expected: Outputs
+    prefixes: Mapping[int, int]
 
     def fits(self, outputs: Outputs) -> bool:
         return all(map(same_layout, outputs, self.expected))
@@ -64,6 +73,29 @@ class _Standard:
             with np.errstate(all="ignore"):
                 return self.rule.admits(self.question(outputs, doubted))
         return Ruling(doubted)
+
+    def examiner(self, run: Run | None) -> Examiner:
+        arrays = (*self.arguments.values(), *self.expected)
+        moved = sum(it.size for it in arrays if isinstance(it, np.ndarray))
+        simulated = run.outputs if run else ()
+        return Examiner(
+            rule=self.rule,
+            arguments=self.arguments,
+            run=run,
+            simulated=simulated,
+            simulated_faults=self.faults(simulated).rejected if run else (),
+            provenances=[Provenance(run, output, moved) for output in range(len(self.expected))],
+        )
+
+    @property
+    def is_right(self) -> str:
+        claim = "The output is right" + ", within the operator's tolerance" * self.operator.has_tolerance
+        lengths = listed([_elements(it) for it in dict.fromkeys(self.prefixes.values())] or [""])
+        return f"{claim}, for the first {lengths}, and the rest of its buffer is unused" if self.prefixes else claim
+
+    def is_wrong(self, diagnoses: Sequence[Diagnosis], *, is_simulated: bool, cause: Finding | None = None) -> str:
+        advice = summary.advice(self.operator, diagnoses, computes=self.rule.computes, is_simulated=is_simulated)
+        return summary.of_wrong(diagnoses, self.expected, summary.mend(cause) if cause else advice)
 
 
 def _as_outputs(name: str, value: Any, like: Outputs | None = None) -> Outputs:
@@ -87,7 +119,7 @@ def undefining(run: Run) -> Finding | None:
 
 
 def _elements(count: int) -> str:
-    return "1 element" if count == 1 else f"{count} elements"
+    return counted(count, "element")
 
 
 def _misfit(observed: Outputs, expected: Outputs, whose: str) -> str:
@@ -98,42 +130,40 @@ def _misfit(observed: Outputs, expected: Outputs, whose: str) -> str:
     )
 
 
-def _writers(run: Run | None, output: int, positions: list[int]) -> list[tuple[int, int] | None]:
-    """The core and tile of the last store to each position, where the run has that element and a kernel wrote it."""
-    held = [it for it in positions if run and it < run.outputs[output].size]
-    rows = zip(held, run.writers(held, output).tolist(), strict=True) if run and held else ()
-    found = {position: (core, tile) for position, (core, tile) in rows if core >= 0}
-    return [found.get(position) for position in positions]
-
-
-def _listed(offending: Positions, observed: Outputs, expected: Outputs, run: Run | None) -> dict[str, Any]:
+def _listed(
+    offending: Positions, observed: Outputs, expected: Outputs, provenances: Sequence[Provenance] = ()
+) -> dict[str, Any]:
     """The fields of a verdict that say which elements offend."""
     elements: list[Element] = []
     for output, where in enumerate(offending):
-        positions = list(map(int, islice(where, MAX_LISTED - len(elements))))
-        for position, writer in zip(positions, _writers(run, output, positions), strict=True):
+        positions = where[: MAX_LISTED - len(elements)]
+        writers = provenances[output].writers_of(positions) if provenances else np.full((positions.size, 2), -1)
+        for position, writer in zip(positions.tolist(), writers.tolist(), strict=True):
             pair = (
                 it.flat[position].item() if position < it.size else None for it in (observed[output], expected[output])
             )
-            elements.append(Element(output, position, *pair, *(writer or ())))
+            elements.append(Element(output, position, *pair, *(writer if writer[0] >= 0 else ())))
     everywhere = tuple(zip((it.shape for it in expected), offending, strict=True))
     return {"count": total(offending), "elements": tuple(elements), "_offending": everywhere}
 
 
-def _judge_values(standard: _Standard, observed: Outputs) -> Verdict:
+def _verdict(kind: VerdictKind, opening: str, reason: str, **fields: Any) -> Verdict:
+    return Verdict(kind=kind, summary=opening, message=f"{opening} {reason}", **fields)
+
+
+def _judge_values(standard: _Standard, observed: Outputs, why_not_simulated: str) -> Verdict:
     wrong, method = standard.faults(observed)
-    if total(wrong):
-        message = f"The reference does not admit {_elements(total(wrong))}, decided {_HOW[method]}."
-        message += _misfit(observed, standard.expected, "the reference's")
-        listed = _listed(wrong, observed, standard.expected, None)
-        return Verdict(kind=VerdictKind.UNEXPLAINED, message=message, right=False, method=method, **listed)
-    message = f"The reference admits every element, decided {_HOW[method]}. The kernel was not simulated."
-    return Verdict(kind=VerdictKind.REORDERED, message=message, right=True, method=method)
+    if not total(wrong):
+        reason = f"The reference admits every element, decided {_HOW[method]}. {why_not_simulated}"
+        return _verdict(VerdictKind.REORDERED, f"{standard.is_right}.", reason, right=True, method=method)
+    diagnoses = standard.examiner(None).wrong(observed, standard.expected, wrong)
+    reason = f"The reference does not admit {_elements(total(wrong))}, decided {_HOW[method]}."
+    reason += f"{_misfit(observed, standard.expected, _REFERENCES)} {why_not_simulated}"
+    fields = _listed(wrong, observed, standard.expected) | {"right": False, "method": method, "diagnoses": diagnoses}
+    return _verdict(VerdictKind.UNEXPLAINED, standard.is_wrong(diagnoses, is_simulated=False), reason, **fields)
 
 
-def _unexplained(
-    operator: Operator, standard: _Standard, run: Run, observed: Outputs, differing: Positions, wrong: Positions
-) -> Ruling:
+def _unexplained(standard: _Standard, run: Run, observed: Outputs, differing: Positions, wrong: Positions) -> Ruling:
     """Those of the differing elements that no legal order of the kernel gives."""
     left, method = differing, Method.BITS
     if standard.fits(observed) and standard.fits(run.outputs):
@@ -155,49 +185,131 @@ def _unexplained(
     for seed in range(SCHEDULES if unordered and not modelled else 0):
         if not total(left):
             break
-        other = execute(operator, (), standard.arguments, schedule=seed, **settings)
+        other = execute(standard.operator, (), standard.arguments, schedule=seed, **settings)
         left, method = common(left, differences(observed, other.outputs)), least_exact(method, Method.SCHEDULES)
     return Ruling(left, method)
 
 
-def _judge_kernel(operator: Operator, standard: _Standard, run: Run, observed: Outputs) -> Verdict:
+def _judge_kernel(standard: _Standard, run: Run, observed: Outputs) -> Verdict:
     wrong, admitted_by = standard.faults(observed)
     right, differing = not total(wrong), differences(observed, run.outputs)
-    rightness = "The output is right." if right else f"The reference does not admit {_elements(total(wrong))}."
-    defects = ", ".join(it.defect for it in run.findings if it.kind == Kind.VENDOR_DEFECT and it.defect)
-
-    def verdict(kind: VerdictKind, message: str, method: Method, offending: Positions, expected: Outputs) -> Verdict:
-        listed = _listed(offending, observed, expected, run if kind == VerdictKind.UNEXPLAINED else None)
-        return Verdict(kind=kind, message=message, right=right, method=method, run=run, **listed)
-
-    if cause := _first(run, _UNDEFINED | _UNTIMED if total(differing) else _UNDEFINED):
-        message = f"The kernel's result is undefined on this input: {cause}. {rightness}"
-        return verdict(VerdictKind.UNDEFINED, message, admitted_by, wrong, standard.expected)
-
+    cause = _first(run, _UNDEFINED | _UNTIMED if total(differing) else _UNDEFINED)
     left, method = Ruling(differing)
-    if total(differing):
-        left, method = _unexplained(operator, standard, run, observed, differing, wrong)
-    if total(left):
+    if total(differing) and not cause:
+        left, method = _unexplained(standard, run, observed, differing, wrong)
+    verdict = partial(_verdict, right=right, run=run)
+
+    if right and cause:
+        opening = f"{standard.is_right}, but the kernel may give another on the next run; {summary.mend(cause)}."
+        reason = f"The kernel's result is undefined on this input: {cause}."
+        return verdict(VerdictKind.UNDEFINED, opening, reason, method=admitted_by, **_listed(wrong, observed, observed))
+    if right and not total(left):
+        kind, reason = VerdictKind.IDENTICAL, "These are the simulator's bits."
+        if total(differing):
+            freedom = "The open choice of a NaN's bits" if method == Method.BITS else "Another legal order"
+            reason = f"{freedom} explains the difference from the simulator in {_elements(total(differing))}"
+            kind, reason = VerdictKind.REORDERED, f"{reason}, decided {_HOW[method]}."
+        hidden = _first(run, _UNTIMED if standard.rule.orders is not Rule.orders else {*_UNTIMED, Kind.RACE})
+        caveat = f", but the kernel may give another on the next run; {summary.mend(hidden)}" if hidden else ""
+        return verdict(
+            kind, f"{standard.is_right}{caveat}.", reason, method=method, **_listed(left, observed, observed)
+        )
+
+    examiner = standard.examiner(run)
+    defects = ", ".join(it.defect for it in run.findings if it.kind == Kind.VENDOR_DEFECT and it.defect)
+    rejection = f"The reference does not admit {_elements(total(wrong))}."
+    if right:
+        diagnoses, rejection = examiner.unexplained(observed, left), "The reference admits every element."
+        next_step = f"if it comes from another kernel, or only its values matter, pass {_BY_VALUES}"
+        if defects:
+            next_step = f"the simulated kernel has the defect {defects}, so if yours is mended, pass repaired=True"
+        opening = summary.of_right_but_unexplained(diagnoses, run.outputs, standard.is_right, next_step)
+    else:
+        diagnoses = examiner.wrong(observed, standard.expected, wrong)
+        unblamed = None if any(it.finding for it in diagnoses) else cause
+        opening = standard.is_wrong(diagnoses, is_simulated=not total(left), cause=unblamed)
+
+    if total(left) and not cause:
         found = f"None of {SCHEDULES} schedules" if method == Method.SCHEDULES else "No legal order"
-        message = f"{found} of path {run.plan.path} gives {_elements(total(left))}, decided {_HOW[method]}."
-        message += f"{_misfit(observed, run.outputs, 'the simulated one')} {rightness}"
-        if right:
-            message += (
-                f" The simulated kernel has the defect {defects}; if yours is mended, pass repaired=True."
-                if defects
-                else " If it comes from another kernel, pass same_kernel=False."
-            )
-        return verdict(VerdictKind.UNEXPLAINED, message, method, left, run.outputs)
-    if not right:
-        message = f"The simulated kernel gives this too. {rightness}"
-        message += _misfit(observed, standard.expected, "the reference's")
-        message += f" The cause is the vendor defect {defects}." if defects else " No catalogued defect explains it."
-        return verdict(VerdictKind.KERNEL_DEFECT, message, least_exact(method, admitted_by), wrong, standard.expected)
-    if total(differing):
-        freedom = "The open choice of a NaN's bits" if method == Method.BITS else "Another legal order"
-        message = f"{freedom} explains the difference from the simulator in {_elements(total(differing))}, "
-        return verdict(VerdictKind.REORDERED, f"{message}decided {_HOW[method]}. {rightness}", method, left, observed)
-    return verdict(VerdictKind.IDENTICAL, "These are the simulator's bits, and they are right.", method, left, observed)
+        reason = f"{found} of the simulated kernel, on its path {run.plan.path}, gives {_elements(total(left))} of it"
+        reason += f", decided {_HOW[method]}.{_misfit(observed, run.outputs, 'the simulated one')} {rejection}"
+        offending = _listed(left, observed, run.outputs, examiner.provenances)
+        return verdict(VerdictKind.UNEXPLAINED, opening, reason, method=method, diagnoses=diagnoses, **offending)
+    offending = _listed(wrong, observed, standard.expected) | {"diagnoses": diagnoses}
+    if cause:
+        reason = f"The kernel's result is undefined on this input: {cause}. {rejection}"
+        return verdict(VerdictKind.UNDEFINED, opening, reason, method=admitted_by, **offending)
+    reason = f"The simulated kernel gives this too. {rejection}{_misfit(observed, standard.expected, _REFERENCES)}"
+    if standard.operator.defects:
+        reason += f" The cause is the vendor defect {defects}." if defects else " No catalogued defect explains it."
+    return verdict(VerdictKind.KERNEL_DEFECT, opening, reason, method=least_exact(method, admitted_by), **offending)
+
+
+def _foreign_chip(operator: Operator, chip: Chip | str | None) -> str | None:
+    """Why this chip cannot have run the simulated kernel, if it cannot."""
+    chip = resolve_chip(chip, None, operator.name) if chip else None
+    if not (chip and chip.architecture and operator.architecture) or chip.architecture == operator.architecture:
+        return None
+    return (
+        f"Only the values were judged, as with {_BY_VALUES}: the simulated {operator.name} is written for the "
+        f"{ARCHITECTURES[operator.architecture]} architecture, and {chip} is a {ARCHITECTURES[chip.architecture]}, "
+        "which runs another kernel."
+    )
+
+
+def _simulate(operator: Operator, arguments: Mapping[str, Any], chip: Chip | str | None, repaired: bool) -> Run:
+    __tracebackhide__ = True
+    try:
+        make_plan(operator, arguments, chip, repaired)
+    except ValueError as refusal:
+        refusal.args = (f"{str(refusal).rstrip('.')}. If another kernel made the output, pass {_BY_VALUES}",)
+        raise
+    return execute(operator, (), arguments, chip=chip, repaired=repaired, surveying=True)
+
+
+def _decide(
+    operator: str | Operator,
+    observed: Any,
+    may_be_buffer: bool,
+    /,
+    *args: Any,
+    chip: Chip | str | None = None,
+    same_kernel: bool = True,
+    repaired: bool = False,
+    **kwargs: Any,
+) -> Verdict:
+    __tracebackhide__ = True
+    found, same_kernel = find_operator(operator), as_flag("same_kernel", same_kernel)
+    require_values((*args, *kwargs.values()))
+    arguments, rule = found.bind(*args, **kwargs), rule_for(found)
+    why_not_simulated = _foreign_chip(found, chip) if same_kernel else "The kernel was not simulated."
+    run = None if why_not_simulated else _simulate(found, arguments, chip, repaired)
+    try:
+        expected = _as_outputs("the reference's result", (rule.reference or found.reference)(**arguments))
+    except (ValueError, IndexError) as error:
+        if run is None or not _first(run, {*_UNDEFINED, Kind.INVALID_INPUT}):
+            raise
+        opening = f"This input has no right answer: {error}; correct the input first."
+        return Verdict(kind=VerdictKind.UNDEFINED, summary=opening, message=opening, right=None, run=run)
+
+    simulated = run.outputs if run else ()
+    if run and len(simulated) != len(expected):
+        raise ValueError(f"{found.name} launches {len(simulated)} outputs, but its reference gives {len(expected)}")
+    if found.has_tolerance:
+        expected = narrowed(expected, simulated or _as_outputs("observed", observed, expected))
+    given = _as_outputs("observed", observed, expected)
+    outputs = without_spare_room(given, expected, simulated, arguments) if may_be_buffer and rule.compacts else given
+    prefixes = {output: it.size for output, it in enumerate(outputs) if it is not given[output]}
+    standard = _Standard(found, rule, arguments, expected, prefixes)
+    verdict = (
+        _judge_kernel(standard, run, outputs) if run else _judge_values(standard, outputs, why_not_simulated or "")
+    )
+    for output, length in prefixes.items():
+        remark = (
+            f"Output {output} was taken for a whole buffer of {given[output].size}, and judged on its first {length}."
+        )
+        verdict = replace(verdict, message=f"{verdict.message} {remark}")
+    return verdict
 
 
 def judge(
@@ -216,21 +328,12 @@ def judge(
     repaired: compare with the kernel whose catalogued defects are mended.
     """
     __tracebackhide__ = True
-    found, same_kernel = find_operator(operator), as_flag("same_kernel", same_kernel)
-    require_values((*args, *kwargs.values()))
-    arguments, rule = found.bind(*args, **kwargs), rule_for(found)
-    run = execute(found, (), arguments, chip=chip, repaired=repaired, surveying=True) if same_kernel else None
-    try:
-        expected = _as_outputs("the reference's result", (rule.reference or found.reference)(**arguments))
-    except (ValueError, IndexError) as error:
-        if run is None or not _first(run, {*_UNDEFINED, Kind.INVALID_INPUT}):
-            raise
-        message = f"This input has no right answer: {error}."
-        return Verdict(kind=VerdictKind.UNDEFINED, message=message, right=None, run=run)
+    with unwatched():
+        return _decide(operator, observed, True, *args, chip=chip, same_kernel=same_kernel, repaired=repaired, **kwargs)
 
-    if run and len(run.outputs) != len(expected):
-        raise ValueError(f"{found.name} launches {len(run.outputs)} outputs, but its reference gives {len(expected)}")
-    if found.has_tolerance:
-        expected = narrowed(expected, run.outputs if run else _as_outputs("observed", observed, expected))
-    standard, outputs = _Standard(rule, arguments, expected), _as_outputs("observed", observed, expected)
-    return _judge_kernel(found, standard, run, outputs) if run else _judge_values(standard, outputs)
+
+def judge_returned(operator: str | Operator, /, observed: Any, *args: Any, **kwargs: Any) -> Verdict:
+    """As `judge`, for what a call returned. Its length is a part of its answer, so it is never taken for a buffer."""
+    __tracebackhide__ = True
+    with unwatched():
+        return _decide(operator, observed, False, *args, **kwargs)

@@ -1,24 +1,26 @@
 """The pictures that a result has, and what each is drawn from."""
 
 import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arrays import as_array, as_integer
 from ..display import Displayed
 from ..explanations import Explanation
-from ..findings import Finding, Kind
+from ..findings import Finding, Kind, by_cause
 from ..judging.comparison import NOWHERE, differences
-from ..judging.verdicts import Verdict, VerdictKind
+from ..judging.verdicts import Diagnosis, Pattern, Verdict
+from ..judging.wording import spelled_index
 from ..results import Plan, Run
 from .cuts import cut_of
 from .pictures.canvas import Picture
 from .pictures.cut import draw_cut
 from .pictures.load import draw_load
 from .pictures.mismatch import draw_mismatch
-from .pictures.pipes import draw_pipes
+from .pictures.pipes import draw_pipes, no_pipes
 from .pictures.steps import draw_steps
 from .pictures.ub import draw_ub
 from .pictures.writers import draw_writers
@@ -26,12 +28,28 @@ from .pictures.writers import draw_writers
 NAMES = ("cut", "load", "ub", "pipes", "writers", "mismatch", "steps")
 _MOST_OUTPUTS = 8
 _TIMELINE = 20_000  # instructions, among which both parties of a finding are looked for
-_MARKS = {
-    "pipes": (Kind.PIPE_HAZARD, Kind.USE_AFTER_FREE, Kind.QUEUE_MISUSE, Kind.UNMATCHED_FLAG, Kind.HANG),
-    "ub": (Kind.UB_OVERFLOW,),
-}
+_BETWEEN_PIPES = (Kind.PIPE_HAZARD, Kind.USE_AFTER_FREE, Kind.QUEUE_MISUSE, Kind.UNMATCHED_FLAG, Kind.HANG)
+_OVERFLOW = (Kind.UB_OVERFLOW,)
 
 Mismatch = tuple[tuple[int, ...], np.ndarray]  # an output's shape, and flat positions in it
+
+
+class Pictures(NamedTuple):
+    """Those that show a fault, and those that only describe the run."""
+
+    evidence: list[Picture]
+    background: list[Picture]
+
+    def add(self, picture: Any, *, is_evidence: bool) -> None:
+        if picture:
+            (self.evidence if is_evidence else self.background).append(picture)
+
+
+class _Focus(NamedTuple):
+    """The core to draw, and what to mark on it."""
+
+    core: int
+    marked: Finding | None
 
 
 def _differences(run: Run, expected: Any) -> tuple[Mismatch, ...]:
@@ -65,8 +83,7 @@ class Gallery:
         self.plan = result if isinstance(result, Plan) else self.run.plan if self.run else None
         self.mismatches: tuple[Mismatch, ...] = ()
         if self.verdict:
-            simulated = self.verdict.run and self.verdict.kind == VerdictKind.UNEXPLAINED
-            self.mismatches, self.against = self.verdict._offending, "simulator" if simulated else "reference"
+            self.mismatches, self.against = self.verdict._offending, self.verdict.standard
         elif self.run and expected is not None:
             self.mismatches, self.against = _differences(self.run, expected), "expected bits"
 
@@ -76,7 +93,8 @@ class Gallery:
         if name == "steps" and self.explanation:
             return draw_steps(self.explanation)
         if name == "cut" and self.plan:
-            return draw_cut(self.plan)
+            focus = self._focus(core) if self.run else None
+            return draw_cut(self.plan, focus.core if focus and (focus.marked or core is not None) else None)
         if name == "mismatch" and self.mismatches:
             output = _checked("output", output, len(self.mismatches))
             return draw_mismatch(output, *self.mismatches[output], self.against)
@@ -90,41 +108,73 @@ class Gallery:
             case "writers", Run() as run:
                 output = _checked("output", output, len(run.outputs))
                 marked = self.mismatches[output][1] if output < len(self.mismatches) else NOWHERE
-                return draw_writers(output, run.writers(output=output), marked, len(run.loads))
+                return draw_writers(
+                    output, tuple(run.outputs[output].shape), run.writers(output=output), marked, len(run.loads)
+                )
             case "ub", Run() as run:
-                core, _ = _focus(run, core, _MARKS[name])
+                core = self._focus(core, _OVERFLOW).core
                 return draw_ub(core, run._ub_layout(core))
-            case "pipes", Run() as run:
-                core, finding = _focus(run, core, _MARKS[name])
-                return draw_pipes(core, run._timeline(core, _TIMELINE, finding), finding)
+            case "pipes", Run():
+                focus = self._focus(core, _BETWEEN_PIPES)
+                return self._pipes(focus) or no_pipes(focus.core)
         raise ValueError(f"the picture {name!r} is drawn from a run of the kernel, and this result has none")
 
-    def everything(self, *, replay: bool) -> Iterator[Picture]:
-        """What shows a fault comes first."""
-        if self.explanation:
-            yield self.picture("steps")
+    def _pipes(self, focus: _Focus) -> Picture | None:
+        assert self.run
+        steps = self.run._timeline(focus.core, _TIMELINE, focus.marked)
+        return draw_pipes(focus.core, steps, focus.marked.message if focus.marked else None)
+
+    def _faults(self, foremost: Collection[Kind]) -> Iterator[Finding]:
+        """What a picture of one core might point at, the likeliest cause first."""
+        diagnoses = self.verdict.diagnoses if self.verdict else ()
+        causes = [cause for cause, _ in by_cause(self.run.findings)] if self.run else []
+        blamed = [it.finding for it in diagnoses if it.finding]
+        yield from (it for it in (*blamed, *(self.run.findings if self.run else ())) if it.kind in foremost)
+        stores = [store for it in diagnoses if (store := _first_store(it))]
+        # The other party of a race is on another core.
+        yield from (replace(it, other=None) for it in (*blamed, *stores, *causes))
+
+    def _focus(self, core: int | None, foremost: Collection[Kind] = ()) -> _Focus:
+        from ..simulator.runtime.device import MAX_BLOCKS  # numba, which a plan's pictures do without
+
+        assert self.run
+        if core is not None:
+            may_have_more = self.run.plan.chip and len(self.run.loads) >= self.run.plan.chip.cores
+            core = _checked("core", core, MAX_BLOCKS if may_have_more else len(self.run.loads))
+        for fault in self._faults(foremost):
+            if fault.core is not None and core in (None, fault.core):
+                return _Focus(fault.core, fault)
+        return _Focus(core or 0, None)
+
+    def everything(self, *, replay: bool) -> Pictures:
+        pictures = Pictures([self.picture("steps")] if self.explanation else [], [])
         for output, (_, positions) in enumerate(self.mismatches[:_MOST_OUTPUTS]):
-            if positions.size:
-                yield self.picture("mismatch", output=output)
-        names = ["cut"] * bool(self.plan and (not self.run or cut_of(self.plan))) + ["load"] * bool(self.run)
-        if replay and self.run and self.run.plan.cores_used:
-            faults = {name: _focus(self.run, None, kinds)[1] for name, kinds in _MARKS.items()}
-            yield from (self.picture(name) for name in faults if faults[name])
-            for output, array in enumerate(self.run.outputs[:_MOST_OUTPUTS]):
-                if math.prod(array.shape):
-                    yield self.picture("writers", output=output)
-            names += [name for name in reversed(faults) if not faults[name]]
-        yield from map(self.picture, names)
+            pictures.add(positions.size and self.picture("mismatch", output=output), is_evidence=True)
+        run = self.run if replay and self.run and self.run.plan.cores_used else None
+        kinds = {finding.kind for finding in run.findings} if run else set()
+        focus = self._focus(None, _BETWEEN_PIPES) if run else _Focus(0, None)
+        pipes = self._pipes(focus) if run else None
+        ub = self.picture("ub") if run and run._ub_layout(self._focus(None, _OVERFLOW).core).buffers else None
+
+        # A finding is about the kernel's lines, and a wrong element about its place.
+        pipes_first, ub_first = bool(kinds and focus.marked), not kinds.isdisjoint(_OVERFLOW)
+        pictures.add(ub_first and ub, is_evidence=True)
+        pictures.add(pipes_first and pipes, is_evidence=True)
+        for output, array in enumerate(run.outputs[:_MOST_OUTPUTS] if run else ()):
+            differs = output < len(self.mismatches) and self.mismatches[output][1].size > 0
+            pictures.add(math.prod(array.shape) and self.picture("writers", output=output), is_evidence=differs)
+        if self.plan and (not self.run or cut_of(self.plan)):
+            pictures.add(self.picture("cut"), is_evidence=bool(focus.marked))
+        pictures.add(not pipes_first and pipes, is_evidence=bool(focus.marked))
+        pictures.add(self.run and self.picture("load"), is_evidence=False)
+        pictures.add(not ub_first and ub, is_evidence=False)
+        return pictures
 
 
-def _focus(run: Run, core: int | None, kinds: tuple[Kind, ...]) -> tuple[int, Finding | None]:
-    """The core to draw, and its first finding of the foremost of these kinds."""
-    from ..simulator.runtime.device import MAX_BLOCKS  # numba, which a plan's pictures do without
-
-    if core is not None:
-        may_have_more = run.plan.chip and len(run.loads) == run.plan.chip.cores
-        core = _checked("core", core, MAX_BLOCKS if may_have_more else len(run.loads))
-    for finding in (it for kind in kinds for it in run.findings if it.kind == kind):
-        if finding.core is not None and core in (None, finding.core):
-            return finding.core, finding
-    return core or 0, None
+def _first_store(diagnosis: Diagnosis) -> Finding | None:
+    """The store of its first element, in the form by which a timeline finds a line."""
+    if diagnosis.first_writer is None or diagnosis.pattern == Pattern.ROUNDING:
+        return None
+    (core, tile), location = diagnosis.first_writer, next(iter(diagnosis.lines), None)
+    message = f"the line that stores element {spelled_index(diagnosis.runs[0][0])}, in tile {tile}"
+    return Finding(kind=Kind.UNWRITTEN_OUTPUT, message=message, core=core, tile=tile, location=location)

@@ -3,6 +3,7 @@
 import importlib.metadata
 import linecache
 import os
+import textwrap
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,21 +14,39 @@ from markupsafe import Markup
 
 from ..arrays import as_array
 from ..display import Displayed
-from ..findings import Location
+from ..findings import Location, by_cause
 from ..judging.verdicts import Verdict, VerdictKind
 from ..results import REPLAYS
 from ..writing import replacing
 from .gallery import Gallery
-from .terminal import counted, describe_array, describe_chip, describe_details, plain
+from .openings import meaning, opening
+from .originals import original_of
+from .terminal import (
+    counted,
+    counted_causes,
+    describe_array,
+    describe_chip,
+    describe_details,
+    describe_extent,
+    element_table,
+    plain,
+    sentence,
+)
 
 FORMAT_VERSION = 1
-_LINES_AROUND = 2
+_TAB = 4
 
 
-def _lines_around(location: Location) -> list[tuple[int, str]]:
-    numbers = range(max(1, location.line - _LINES_AROUND), location.line + _LINES_AROUND + 1)
-    lines = ((number, linecache.getline(location.file, number)) for number in numbers)
-    return [(number, line.rstrip().expandtabs()) for number, line in lines if line]
+def _lines_around(location: Location, around: int) -> list[tuple[int, str]]:
+    """Numbered lines, without the indent that they share."""
+    lines = linecache.getlines(location.file)
+    if not lines and os.path.isfile(location.file):  # it is not UTF-8
+        lines = Path(location.file).read_text(encoding="utf-8-sig", errors="replace").split("\n")
+    if not 0 < location.line <= len(lines):
+        return []
+    first = max(1, location.line - around)
+    text = "\n".join(line.rstrip().expandtabs(_TAB) for line in lines[first - 1 : location.line + around])
+    return list(enumerate(textwrap.dedent(text).rstrip().split("\n"), first))
 
 
 _TEMPLATES = jinja2.Environment(
@@ -38,6 +57,8 @@ _TEMPLATES = jinja2.Environment(
     finalize=lambda value: value if isinstance(value, Markup) else plain(value).plain,
 )
 _TEMPLATES.globals |= {"counted": counted, "details": describe_details, "lines_around": _lines_around}
+_TEMPLATES.globals |= {"by_cause": by_cause, "counted_causes": counted_causes, "element_table": element_table}
+_TEMPLATES.globals |= {"extent": describe_extent, "meaning": meaning, "sentence": sentence}
 
 
 def _arguments(given: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
@@ -49,11 +70,15 @@ def _arguments(given: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def _summary(gallery: Gallery) -> Iterator[tuple[str, Any]]:
+    if gallery.verdict and gallery.verdict.run and gallery.verdict.summary:
+        yield "how it was decided", gallery.verdict.reason
     if plan := gallery.plan:
         if plan.chip:
             yield "chip", describe_chip(plan.chip)
         yield "path", plan.path + ("" if plan.tiling_key is None else f", tiling key {plan.tiling_key}")
         yield from (("" if at else "choices", reason) for at, reason in enumerate(plan.reasons))
+        if original := original_of(plan):
+            yield "ported from", original
         if plan.defects:
             yield "defects of these shapes", ", ".join(plan.defects)
     if gallery.run and gallery.run in REPLAYS:
@@ -71,8 +96,11 @@ def _badges(result: Displayed, gallery: Gallery) -> Iterator[tuple[str, bool]]:
         yield "right" if right else "no right answer" if right is None else "wrong", bool(right)
     elif differing := sum(positions.size for _, positions in gallery.mismatches):
         yield f"{counted(differing, 'element')} not as expected", False
-    if run := gallery.run:
-        yield counted(len(run.findings), "finding") if run.findings else "no findings", not run.findings
+    # Beside a wrong output, a green "no findings" would read as an all-clear.
+    if gallery.run and gallery.run.findings:
+        yield counted(len(gallery.run.findings), "finding"), False
+    elif gallery.run and not gallery.verdict and not gallery.mismatches:
+        yield "no findings", True
 
 
 def _render(template: str, result: Displayed, gallery: Gallery, **more: Any) -> str:
@@ -86,6 +114,8 @@ def _render(template: str, result: Displayed, gallery: Gallery, **more: Any) -> 
         badges=list(_badges(result, gallery)),
         summary=list(_summary(gallery)),
         lines=lines,
+        opening=opening(gallery, is_verdict=isinstance(result, Verdict)),
+        original=gallery.plan and original_of(gallery.plan),
     )
 
 
@@ -93,8 +123,8 @@ def notebook_html(result: Displayed) -> str:
     """Never replays: a kernel may be slow, print, or stop at a breakpoint."""
     gallery = Gallery(result)
     remark = 'For more, ask for .picture("writers"), "ub" or "pipes".' if gallery.run else ""
-    pictures = list(gallery.everything(replay=False))
-    return _render("body.html", result, gallery, pictures=pictures, remark=remark, whole_page=False)
+    pictures = gallery.everything(replay=False)
+    return _render("body.html", result, gallery, **pictures._asdict(), remark=remark, whole_page=False)
 
 
 def save_report(result: Displayed, path: str | os.PathLike[str], expected: Any) -> None:
@@ -105,8 +135,8 @@ def save_report(result: Displayed, path: str | os.PathLike[str], expected: Any) 
     about = {"format_version": FORMAT_VERSION, "version": next(installed, "from a checkout")}
     with replacing(Path(path)) as draft:
         try:
-            pictures, remark = list(gallery.everything(replay=True)), ""
+            pictures, remark = gallery.everything(replay=True), ""
         except RuntimeError as error:  # the findings are still worth a report
-            pictures, remark = list(gallery.everything(replay=False)), f"Some pictures are left out: {error}."
-        page = _render("page.html", result, gallery, pictures=pictures, remark=remark, whole_page=True, **about)
+            pictures, remark = gallery.everything(replay=False), f"Some pictures are left out: {error}."
+        page = _render("page.html", result, gallery, **pictures._asdict(), remark=remark, whole_page=True, **about)
         draft.write_text(page, encoding="utf-8")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 from rich.console import Group, RenderableType
 from rich.filesize import decimal
 from rich.padding import Padding
@@ -14,13 +15,16 @@ from rich.text import Text
 from ..chips import Chip
 from ..defects import Defect
 from ..determinism import Determinism
-from ..findings import Finding, Location
-from ..judging.verdicts import MAX_PRINTED, Verdict, VerdictKind
+from ..findings import Finding, Location, by_cause
+from ..judging.verdicts import Diagnosis, Element, Verdict, VerdictKind
+from ..judging.wording import spelled_index
 from ..results import CoreLoad, Plan, Run
 
 _CONTROL_CODES = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _MOST_LOAD_ROWS = 8
+_MOST_CONSEQUENCES = 5
 _BAR_CELLS = 20
+_LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 _VERDICT_STYLES = {
     VerdictKind.IDENTICAL: "bold green",
     VerdictKind.REORDERED: "bold green",
@@ -128,16 +132,28 @@ def describe_details(finding: Finding) -> str:
     return ", ".join(it for it in details if it)
 
 
-def _render_finding(finding: Finding, style: str) -> RenderableType:
+def _render_finding(finding: Finding, style: str, consequences: Sequence[Finding] = ()) -> RenderableType:
     title = Text.assemble(plain(finding.kind, style), "  ", plain(describe_details(finding), "dim"))
-    lines = fields([("at", _source_line(finding.location)), ("and", _source_line(finding.other))])
+    callers = (("called from", _source_line(it)) for it in finding.stack)
+    rows = [("at", _source_line(finding.location)), *callers, ("and", _source_line(finding.other))]
+    rows += [("" if at else "leads to", plain(it, "dim")) for at, it in enumerate(consequences[:_MOST_CONSEQUENCES])]
+    if len(consequences) > _MOST_CONSEQUENCES:
+        rows.append(("", plain(f"and {len(consequences) - _MOST_CONSEQUENCES:,} more", "dim")))
+    lines = fields(rows)
     return section(title, plain(finding.message), *([lines] if lines.row_count else []))
 
 
+def counted_causes(findings: Sequence[Finding], noun: str) -> str:
+    causes = len(by_cause(findings))
+    return counted(len(findings), noun) + (f", from {counted(causes, 'cause')}" if causes < len(findings) else "")
+
+
 def render_findings(findings: Sequence[Finding], noun: str = "finding", style: str = "bold red") -> RenderableType:
+    """Each cause once, with its consequences under it."""
     if not findings:
         return Text(f"No {noun}s", "bold green")
-    return section(counted(len(findings), noun), *(_render_finding(finding, style) for finding in findings))
+    causes = (_render_finding(cause, style, consequences) for cause, consequences in by_cause(findings))
+    return section(counted_causes(findings, noun), *causes)
 
 
 def spaced(*parts: RenderableType) -> RenderableType:
@@ -150,15 +166,59 @@ def render_run(run: Run, *, tiling: bool = False) -> RenderableType:
     return spaced(render_plan(run.plan, tiling=tiling), render_loads(run.loads), *notes, render_findings(run.findings))
 
 
+def sentence(clause: str) -> str:
+    return f"{clause[:1].upper()}{clause[1:]}."
+
+
+def element_table(verdict: Verdict, elements: Sequence[Element]) -> tuple[list[str], list[list[Any]]]:
+    """Headings and rows, without the columns that would say nothing."""
+    columns: dict[str, list[Any]] = {
+        "output": [it.output if len(verdict._offending) > 1 else None for it in elements],
+        "index": [spelled_index(verdict.index_of(it)) for it in elements],
+        "observed": [_spelled(it.observed) for it in elements],
+        verdict.standard: [_spelled(it.expected) for it in elements],
+        "core": [it.core for it in elements],
+        "tile": [it.tile for it in elements],
+    }
+    kept = {name: cells for name, cells in columns.items() if any(it is not None for it in cells)}
+    return list(kept), [["-" if it is None else it for it in row] for row in zip(*kept.values(), strict=True)]
+
+
+def _spelled(value: Any) -> str:
+    """Nine digits tell any two float32 values apart."""
+    is_narrow = isinstance(value, float) and abs(value) <= _LARGEST_FLOAT32 and float(np.float32(value)) == value
+    return "absent" if value is None else f"{value:.9g}" if is_narrow else str(value)
+
+
+def describe_extent(diagnosis: Diagnosis, verdict: Verdict) -> str:
+    rows = f" in {counted(diagnosis.row_count, 'row')}" if 0 < diagnosis.row_count < diagnosis.count else ""
+    return f"{counted(diagnosis.count, 'element')}{rows}" + f" of output {diagnosis.output}" * (
+        len(verdict._offending) > 1
+    )
+
+
+def _render_diagnosis(diagnosis: Diagnosis, verdict: Verdict) -> RenderableType:
+    extent = describe_extent(diagnosis, verdict)
+    said = [sentence(diagnosis.message)] if diagnosis.message not in verdict.summary else []
+    rows = [("stored by", diagnosis.writers or None), *(("at", _source_line(it)) for it in diagnosis.lines)]
+    facts = fields([*rows, ("likely cause", diagnosis.finding)])
+    body: list[RenderableType] = [
+        *map(plain, [*said, *map(sentence, diagnosis.details)]),
+        *([facts] if facts.row_count else []),
+    ]
+    return section(Text.assemble(plain(diagnosis.pattern, "bold"), "  ", plain(extent, "dim")), *body)
+
+
 def render_verdict(verdict: Verdict) -> RenderableType:
-    body: list[RenderableType] = [plain(verdict.message)]
-    if verdict.elements:
-        headings = "output", "element", "observed", "expected", "core", "tile"
-        rows = [["-" if cell is None else cell for cell in element] for element in verdict.elements[:MAX_PRINTED]]
-        body.append(table(headings, rows, numeric=headings))
-    if verdict.count > MAX_PRINTED:
-        body.append(plain(f"and {verdict.count - MAX_PRINTED:,} more", "dim"))
-    return section(plain(verdict.kind, _VERDICT_STYLES.get(verdict.kind, "bold yellow")), *body)
+    kind = plain(f"{verdict.kind}:", _VERDICT_STYLES.get(verdict.kind, "bold yellow"))
+    body = [_render_diagnosis(it, verdict) for it in verdict.diagnoses]
+    body += [plain(verdict.reason)] if verdict.summary and verdict.reason else []
+    if samples := verdict.samples:
+        headings, rows = element_table(verdict, samples)
+        more = [plain(f"and {verdict.count - len(samples):,} more", "dim")] * (verdict.count > len(samples))
+        body.append(Group(table(headings, rows, numeric=headings), *more))
+    opening = Text.assemble(kind, " ", plain(verdict.summary or verdict.message), overflow="fold")
+    return spaced(opening, *map(_indented, body))
 
 
 def render_determinism(determinism: Determinism) -> RenderableType:

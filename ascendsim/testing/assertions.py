@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..judging.deciding import judge
+from ..judging.deciding import judge_returned
 from ..judging.verdicts import Verdict, VerdictKind
 from ..operators import Operator, find_operator
 from .case import Case
@@ -12,7 +12,7 @@ from .soundness import examine
 def assert_right(operator: str | Operator, /, observed: Any, *args: Any, **kwargs: Any) -> Verdict:
     """`ascendsim.judge`, which fails the test unless the verdict is `identical` or `reordered`."""
     __tracebackhide__ = True
-    verdict = judge(operator, observed, *args, **kwargs)
+    verdict = judge_returned(operator, observed, *args, **kwargs)
     if verdict.kind not in (VerdictKind.IDENTICAL, VerdictKind.REORDERED):
         raise AssertionError(str(verdict))
     return verdict

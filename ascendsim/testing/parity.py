@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ..judging.deciding import judge
+from ..judging.deciding import judge_returned
 from ..judging.verdicts import Verdict, VerdictKind
 from ..npu.calls.call import Unsupported
 from ..operators import find_operator
+from ..simulator.execution import unwatched
 from .backends import Backend, Observation
 from .backends._backend import require_operator
 from .case import Case
@@ -49,7 +50,8 @@ def observe(case: Case, backend: Backend) -> Observation:
     """What the back end gives, or why it gives nothing."""
     require_operator(backend, case.operator)
     try:
-        return backend.observe(case)
+        with unwatched():
+            return backend.observe(case)
     except Unsupported as error:
         return Observation(withheld=str(error))
     except RuntimeError as error:
@@ -67,7 +69,9 @@ def compare(case: Case, observation: Observation) -> Comparison:
     """Judge an observation, fresh or recorded."""
     verdict, same_kernel = None, observation.values_only is None
     if observation.outputs is not None:
-        verdict = judge(case.operator, observation.outputs, **case.arguments, chip=case.chip, same_kernel=same_kernel)
+        verdict = judge_returned(
+            case.operator, observation.outputs, **case.arguments, chip=case.chip, same_kernel=same_kernel
+        )
     reasons = observation.values_only, observation.withheld, observation.error
     return Comparison(find_operator(case.operator).name, _path(case), verdict, *reasons)
 

@@ -10,12 +10,15 @@ import numpy as np
 
 from ..arrays import as_array
 from ..findings import Kind
-from ..judging.deciding import judge
+from ..judging.deciding import judge_returned
+from ..judging.wording import spelled_index
 from ..operators import OPERATORS, find_operator
 from ..results import Run
 from ..signatures.scatter import is_scalar
+from ..simulator.execution import unwatched
 from .case import Case
 
+_MOST_ELEMENTS = 3
 _OUT_OF_BOUNDS = (Kind.OUT_OF_BOUNDS_READ, Kind.OUT_OF_BOUNDS_WRITE)
 
 
@@ -91,9 +94,10 @@ def _problems(case: Case, question: Case, run: Run, schedule: int | None) -> Ite
             continue
         if finding.kind != Kind.RACE or not _may_race(case):
             yield Problem(str(finding.kind), str(finding), finding.location and str(finding.location), finding.defect)
-    verdict = judge(case.operator, run.outputs, **question.arguments, same_kernel=False)
+    verdict = judge_returned(case.operator, run.outputs, **question.arguments, same_kernel=False)
     if not verdict.right:
-        yield Problem("wrong_output", "\n".join([verdict.message, *map(str, verdict.elements[:3])]))
+        elements = (it.describe(spelled_index(verdict.index_of(it))) for it in verdict.elements[:_MOST_ELEMENTS])
+        yield Problem("wrong_output", "\n".join([verdict.summary, *elements]))
     if case.arguments.get("deterministic"):
         if _is(case, "scatter_update") and verdict.right and _bytes(run.outputs) != _bytes(case.reference()):
             yield Problem("wrong_output", "deterministic is set, but the last of several equal indices does not win")
@@ -134,6 +138,7 @@ def _examine_kernel(case: Case, schedule: int | None, repaired: bool) -> Examina
         return Examination(path, repaired, (Problem(type(error).__name__, f"{error} [{location}]", location),))
 
 
+@unwatched()
 def examine(case: Case, schedule: int | None, repaired: bool, catalogue: bool) -> Examination:
     """With the `catalogue`, a defect excuses a run only if the repaired kernel is sound, so none can hide another.
 

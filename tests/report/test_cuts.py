@@ -6,6 +6,7 @@ import pytest
 import ascendsim
 from ascendsim import Chip, placeholder
 from ascendsim.report.cuts import cut_of
+from ascendsim.report.originals import original_of
 from tests.cases import CASES, arguments
 from tests.report.scenes import texts
 
@@ -84,3 +85,9 @@ def test_a_plan_for_128_gib_is_drawn_and_printed():
 def test_an_operator_that_borrows_a_name_shows_its_cores():
     plan = ascendsim.Plan(operator="unique", cores_used=2, chip=CHIP, tiling={"mine": 1})
     assert plan.picture("cut").caption == "unique uses 2 of 6 cores."
+
+
+def test_every_built_in_path_points_to_the_vendors_source():
+    plans = (planned(case) for case in PLANNED)
+    assert [(it.operator, it.path) for it in plans if it.path != "empty" and not original_of(it)] == []
+    assert original_of(ascendsim.Plan(cores_used=1, operator="scatter_update", path="simd")) is None

@@ -59,7 +59,7 @@ def titles(page):
 
 def test_hostile_buffer_names_and_source_lines_stay_text(show):
     page = show(doubled(faulty_core=1))
-    assert titles(page) == ["The pipes of core 1", "Who wrote output 0", "Load on each core", "The UB of core 0"]
+    assert titles(page) == ["The pipes of core 1", "Who wrote output 0", "Load on each core", "The UB of core 1"]
     assert page.title() == "Run: double, 1 finding"
     assert f"writes {HOSTILE}[0]" in page.locator(".finding p").inner_text()
     assert '<script>document.title = "run"</script>' in page.locator(".finding .at").first.inner_text()
@@ -128,3 +128,29 @@ def test_it_names_the_arguments_and_the_schedule(tmp_path):
     rows = dict(re.findall(r"<dt>(.*?)</dt><dd>(.*?)</dd>", (tmp_path / "it.html").read_text(encoding="utf-8")))
     expected = {"x": "float16 (3, 8)", "post_expr": "y * w", "operands.w": "float16 (2,)", "schedule": "7"}
     assert expected.items() <= rows.items()
+
+
+def test_a_verdict_reads_from_the_top_and_is_drawn_for_the_core_at_fault(show):
+    rng = np.random.default_rng(0)
+    var, updates = rng.standard_normal((2, 2000, 128), np.float32)
+    observed = updates.copy()
+    observed[1136] = var[1136]
+    verdict = ascendsim.judge("scatter_update", observed, var, np.arange(2000), updates, repaired=True)
+    ((core, _),) = verdict.run.writers([1136 * 128]).tolist()
+    page = show(verdict)
+    assert page.inner_text("h1 + .opening").startswith("The output is wrong in 1 row (128 of 256000 elements)")
+    assert page.locator(".good").count() == 0
+    assert page.locator("h2").first.inner_text() == "What is wrong"
+    assert "data_copy_pad" in page.inner_text(".diagnosis .at")
+    assert page.locator("td").first.inner_text() == "[1136, 0]"
+    assert core > 0 and {f"The pipes of core {core}", f"The UB of core {core}"} <= set(titles(page))
+    assert "scatter_update_simd.h in CANN's ops-nn" in page.inner_text("body")
+
+
+def test_a_run_says_what_was_and_was_not_checked(show):
+    assert "was not compared with a reference" in show(doubled()).inner_text(".opening")
+    assert "on core 2: write after read" in show(doubled(faulty_core=2, padding=9)).inner_text(".opening")
+
+
+def test_a_kernel_without_pipes_has_no_empty_pictures(show):
+    assert not any("pipes" in it or "UB" in it for it in titles(show(ascendsim.simulate("unique", np.arange(10)))))

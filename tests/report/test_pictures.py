@@ -21,11 +21,11 @@ def test_a_hazard_is_marked_on_its_core_at_both_instructions():
     assert not shapes(run.picture("pipes", core=1), data_part="finding")
 
 
-def test_parties_that_are_far_apart_are_both_shown():
+def test_a_loop_between_the_parties_is_drawn_once():
     picture = doubled(faulty_core=0, padding=300).picture("pipes")
     assert len(shapes(picture, data_part="finding")) == 2
-    between, shown = 3 + 2 * 300, 7 + 8  # a copy, enque and deque, and the padding; the rows beside the parties
-    assert f"… {between - shown} more …" in texts(picture)
+    assert texts(picture, data_part="turns") == ["×300", "×300"]
+    assert texts(picture).count("adds") == 2
 
 
 def test_each_wait_has_an_arrow():

@@ -8,7 +8,7 @@ from rich.console import RenderableType
 
 from ...arrays import as_array
 from ...determinism import check_determinism
-from ...judging.deciding import judge
+from ...judging.deciding import judge_returned
 from ...judging.verdicts import Method, Verdict, VerdictKind
 from ...operators import Operator, simulate
 from ...report.terminal import describe_array, fields, plain, render_determinism, render_run, section, spaced
@@ -36,7 +36,7 @@ _MOST_ELEMENTS_SHOWN = 5
 def _against_reference(operator: Operator, outputs: tuple[np.ndarray, ...], arguments: dict[str, Any]) -> Verdict:
     """Whether the outputs are right. Any duplicate may win, and a float sum may be taken in any order."""
     try:
-        verdict = judge(operator, outputs, **arguments, same_kernel=False)
+        verdict = judge_returned(operator, outputs, **arguments, same_kernel=False)
     except (ValueError, IndexError) as error:
         message = f"There is no right answer to compare with: {error}"
         return Verdict(kind=VerdictKind.UNDEFINED, message=message, right=None)

@@ -16,7 +16,7 @@ from .tolerance import tolerant
 # By reference, not by name: a rule is about the operation, whichever kernel computes it.
 _RULES = {
     reference.indirect_load: indirect_load.RULE,
-    reference.masked_select: Rule(),
+    reference.masked_select: Rule(computes=False),
     reference.scatter_add_with_sorted: scatter_add_with_sorted.RULE,
     reference.scatter_update: scatter_update.RULE,
     reference.unique: unique.RULE,

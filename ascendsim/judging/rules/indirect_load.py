@@ -109,4 +109,4 @@ def _admits(question: Question) -> Ruling:
     return Ruling((np.concatenate(rejected),), Method.ROUNDING_BOUND if reduce == "sum" else Method.ENUMERATION)
 
 
-RULE = Rule(admits=_admits)
+RULE = Rule(admits=_admits, compacts=False)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ...results import Run
 from ..comparison import NOWHERE, Outputs, Positions
 from ..verdicts import Method
@@ -23,6 +25,15 @@ class Ruling(NamedTuple):
     method: Method = Method.BITS
 
 
+class Scatter(NamedTuple):
+    """A call in which row `sources[j]` of `rows` goes to row `targets[j]` of `var`, and replaces it or `adds` to it."""
+
+    targets: np.ndarray
+    rows: np.ndarray
+    sources: np.ndarray
+    adds: bool
+
+
 def reject_all(question: Question, run: Run | None = None) -> Ruling:
     return Ruling(question.doubted)
 
@@ -39,9 +50,15 @@ class Rule:
     orders: which elements this run's kernel gives in another order, of those that are right but not the simulator's.
     nans: which NaNs come from arithmetic, whose bits are not modelled, of those that are right but not the simulator's.
     reference: a stand-in for the operator's, which answers for more inputs.
+    scatter: a call's updates, for a diagnosis to name them.
+    computes: False if the operator only moves values, so that nothing rounds.
+    compacts: False if no output's length depends on the values.
     """
 
     admits: Callable[[Question], Ruling] = reject_all
     orders: Callable[[Question, Run], Ruling] = reject_all
     nans: Callable[[Question], Ruling] = accept_all
     reference: Callable[..., Any] | None = None
+    scatter: Callable[[Mapping[str, Any]], Scatter] | None = None
+    computes: bool = True
+    compacts: bool = True

@@ -1,5 +1,6 @@
 """A sum is right in any order. The kernel's own freedom is only the order of its atomic adds."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from ...simulator.kernels.integers import ceil_div
 from ..comparison import at, both_nan, is_float
 from ..verdicts import Method
 from .rows import contributions
-from .rule import Question, Rule, Ruling, reject_all
+from .rule import Question, Rule, Ruling, Scatter, reject_all
 from .sums import MAX_ENUMERATED, bounded_sums, enumerated_sums
 
 
@@ -26,15 +27,14 @@ def _skipping_outside(var: np.ndarray, sorted_index: np.ndarray, **others: Any) 
     return reference.scatter_add_with_sorted(padded, sorted_index=redirected, **others)[:-1]
 
 
-def _operands(question: Question) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """`var`, the flat index, the rows of updates, and the row that each index takes."""
-    var, updates, index, pos = (question.arguments[name] for name in ("var", "updates", "sorted_index", "pos"))
+def _scatter(arguments: Mapping[str, Any]) -> Scatter:
+    var, updates, index, pos = (arguments[name] for name in ("var", "updates", "sorted_index", "pos"))
     sources = np.arange(index.size) if pos is None or is_scalar(updates) else pos.reshape(-1)
-    return var, index.reshape(-1), update_rows(var, updates, index.size), sources
+    return Scatter(index.reshape(-1), update_rows(var, updates, index.size), sources, adds=True)
 
 
 def _admits(question: Question) -> Ruling:
-    var, index, rows, sources = _operands(question)
+    var, (index, rows, sources, _) = question.arguments["var"], _scatter(question.arguments)
     if not is_float(var.dtype):
         return reject_all(question)
     (doubted,) = question.doubted
@@ -66,7 +66,7 @@ def _opens_a_sum(plan: Plan, index: np.ndarray) -> np.ndarray:
 def _orders(question: Question, run: Run) -> Ruling:
     if run.plan.path not in ("simd", "simt"):
         return reject_all(question)
-    var, index, rows, sources = _operands(question)
+    var, (index, rows, sources, _) = question.arguments["var"], _scatter(question.arguments)
     (doubted,) = question.doubted
     opens, wanted = _opens_a_sum(run.plan, index), np.isin(index, doubted // rows.shape[1])
     targets = index[opens & wanted]
@@ -86,9 +86,9 @@ def _orders(question: Question, run: Run) -> Ruling:
 
 
 def _nans(question: Question) -> Ruling:
-    _, index, rows, _ = _operands(question)
+    index, rows, *_ = _scatter(question.arguments)
     (doubted,) = question.doubted
     return Ruling((doubted[~np.isin(doubted // rows.shape[1], index)],))
 
 
-RULE = Rule(admits=_admits, orders=_orders, nans=_nans, reference=_skipping_outside)
+RULE = Rule(admits=_admits, orders=_orders, nans=_nans, reference=_skipping_outside, scatter=_scatter, compacts=False)

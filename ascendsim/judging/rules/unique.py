@@ -28,4 +28,4 @@ def _admits(question: Question) -> Ruling:
     return Ruling(tuple(rejected), Method.ENUMERATION)
 
 
-RULE = Rule(admits=_admits, orders=accept_all, nans=reject_all)
+RULE = Rule(admits=_admits, orders=accept_all, nans=reject_all, computes=False)

@@ -1,4 +1,4 @@
-"""How the input is cut over cores, and how the first and the last core cut their shares into tiles."""
+"""How the input is cut over cores, and how some of them cut their shares into tiles."""
 
 import itertools
 from collections.abc import Iterable
@@ -114,7 +114,8 @@ def _cores_in_use(plan: Plan) -> Picture:
     return canvas.finish(top + 56)
 
 
-def draw_cut(plan: Plan) -> Picture:
+def draw_cut(plan: Plan, at_fault: int | None = None) -> Picture:
+    """It enlarges the share of the core `at_fault`, or else those of the first core and the last."""
     cut = cut_of(plan)
     if cut is None:
         return _cores_in_use(plan)
@@ -131,6 +132,7 @@ def draw_cut(plan: Plan) -> Picture:
 
     middle, last = (LEFT + RIGHT) / 2, len(cut.shares) - 1
     ends = {0: (LEFT, middle - 12), last: (middle + 12, RIGHT)} if last else {0: (LEFT, RIGHT)}
+    ends = {at_fault: (LEFT, RIGHT)} if at_fault is not None and at_fault <= last else ends
     below = down.high + 22
     for core, (low, high) in ends.items():
         share = cut.shares[core]

@@ -21,7 +21,7 @@ def draw_load(run: Run) -> Picture:
     work, cores = [load.instructions for load in run.loads], run.plan.chip.cores if run.plan.chip else len(run.loads)
     busy = sum(map(bool, work))
     caption = f"{busy} of {counted(cores, 'core')} ran."
-    if len(set(work) - {0}) > 1:
+    if busy and round(max(work) * busy / sum(work), 2) > 1:
         caption += f" The busiest, core {work.index(max(work))}, ran {max(work) * busy / sum(work):.2f} times the mean."
     canvas = Canvas(_TITLE, f"{caption} These are counts, not times.")
 

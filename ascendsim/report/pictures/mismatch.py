@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from ...judging.wording import index_in, spelled_index
 from ..terminal import counted
 from .canvas import GREY, LEFT, PALE, RED, RIGHT, Canvas, Picture, Scale, remark
 from .grid import MOST_CELLS, cell_edges, cells_of, fill_cells, ring_cells
@@ -22,7 +23,8 @@ def draw_mismatch(output: int, shape: tuple[int, ...], positions: np.ndarray, ag
     width = math.prod(shape[1:]) if size == math.prod(shape) else 1
     height, (rows, columns) = size // width, np.divmod(positions, width)
     caption = f"{positions.size:,} of {counted(size, 'element')}: "
-    caption += f"flat position {first:,}" if first == last else f"the first is at {first:,} and the last at {last:,}"
+    start, end = (spelled_index(index_in(shape, it)) for it in (first, last))
+    caption += f"the one at {start}" if first == last else f"the first is at {start} and the last at {end}"
     if width > 1:
         count = 1 + int(np.count_nonzero(np.diff(rows)))
         caption += f", in {count:,} rows from {rows[0]:,} to {rows[-1]:,}" if count > 1 else f", in row {rows[0]:,}"

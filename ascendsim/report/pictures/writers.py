@@ -35,7 +35,7 @@ def _caption(tally: np.ndarray, culprits: np.ndarray, noun: str) -> str:
     return caption
 
 
-def draw_writers(output: int, writers: np.ndarray, marked: np.ndarray, cores: int) -> Picture:
+def draw_writers(output: int, shape: tuple[int, ...], writers: np.ndarray, marked: np.ndarray, cores: int) -> Picture:
     """`writers` has a (block, tile) for each flat position, and `marked` holds the positions that differ."""
     title, size = f"Who wrote output {output}", len(writers)
     if not size:
@@ -70,7 +70,8 @@ def draw_writers(output: int, writers: np.ndarray, marked: np.ndarray, cores: in
         fill_cells(canvas, unwritten, across, nobody, RULE, "some unwritten")
         fill_cells(canvas, untouched, across, nobody, GREY, "unwritten")
         fill_cells(canvas, wrong[-1:], across, nobody, RED, "unwritten and differs")
-    canvas.axis(across, bottom + 1, "element")
+    has_rows = len(shape) > 1 and shape[0] > 1
+    canvas.axis(Scale(0, shape[0]) if has_rows else across, bottom + 1, "row" if has_rows else "element")
     layers[-1] = wrong, RED, "differs"
     grey = unwritten & ~wrong[-1:]
     layers += [(grey & untouched, GREY, "unwritten"), (grey & ~untouched, RULE, "partly unwritten")]
