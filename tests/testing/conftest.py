@@ -8,7 +8,7 @@ __all__ = ["cli"]
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
     """Of a cluster of this machine's own, on the loopback interface and with no dashboard."""
-    distributed = pytest.importorskip("distributed", reason="needs Dask: pip install 'ascendsim[dask]'")
+    distributed = pytest.importorskip("distributed", reason="needs Dask: pip install distributed")
     # The scheduler serves HTTP even without a dashboard, by default on every interface.
     addresses = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
     with (

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from tests.testing import toys
+from tests.testing.pages import sessions
+from tests.testing.test_fuzzing import replay
 
 QUICK = "--workers 1 --seconds 600"
 
@@ -39,6 +41,7 @@ def test_a_failure_in_a_users_file_is_a_test_that_passes_once_it_is_mended(cli):
     ("line", "message"),
     [
         ("fuzz uniq", "did you mean unique"),
+        ("fuzz unique --any-chip --chip 2,8192", "takes no --chip"),
         ("fuzz unique --path simd", "path must be one of"),
         ("fuzz unique --seconds inf", "seconds must be finite"),
         ("fuzz unique --max-bytes 1", "max_bytes must be from"),
@@ -50,3 +53,26 @@ def test_a_failure_in_a_users_file_is_a_test_that_passes_once_it_is_mended(cli):
 )
 def test_bad_usage_gets_one_line(cli, line, message):
     assert message in cli(line).refusal
+
+
+def test_the_guide_finds_the_planted_bug_and_then_passes_a_fixed_tile_on_real_chips(cli):
+    statuses = []
+    for words, patterns in sessions("property-testing.md"):
+        try:
+            outcome = cli("", *words[1:], "--seconds", "600", "--shrink-seconds", "600")
+        finally:
+            del sys.modules["rms_norm"]
+        pytest.LineMatcher(outcome.out.splitlines()).re_match_lines(patterns)
+        statuses.append(outcome.status)
+    (test,) = Path("fuzz-failures").glob("*.py")
+    assert statuses == [1, 0]
+    assert ".reshape((1, 512))" in test.read_text()
+    try:
+        replay(test)
+    finally:
+        del sys.modules["rms_norm"]
+
+
+def test_any_chip_asks_for_made_up_chips(cli):
+    (failure,) = cli(f"fuzz tests.testing.toys:wrong {QUICK} --max-cases 20 --any-chip --json").json["failures"]
+    assert failure["case"]["chip"]["name"] is None

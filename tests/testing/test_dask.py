@@ -7,7 +7,7 @@ import pytest
 from tests.testing import toys
 from tests.testing.test_fuzzing import campaign_on, tally
 
-distributed = pytest.importorskip("distributed", reason="needs Dask: pip install 'ascendsim[dask]'")
+distributed = pytest.importorskip("distributed", reason="needs Dask: pip install distributed")
 
 
 def test_the_command_runs_and_shrinks_on_a_cluster(client, cli):

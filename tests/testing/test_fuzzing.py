@@ -14,7 +14,7 @@ from ascendsim import Chip
 from ascendsim.operators import OPERATORS
 from ascendsim.testing import Case, assert_sound
 from ascendsim.testing.fuzzing import _search, fuzz
-from ascendsim.testing.strategies import cases
+from ascendsim.testing.strategies import cases, chips
 from tests.testing import toys
 
 UNTIMED = {"seconds": 600, "shrink_seconds": 600}
@@ -64,8 +64,25 @@ def test_a_sound_operator_passes_and_nothing_is_written(tmp_path):
     assert not (tmp_path / "failures").exists()
 
 
+@pytest.mark.parametrize(("architecture", "family", "sizes"), [(None, "Ascend910B", 2), (3510, "Ascend950", 5)])
+def test_a_users_operator_gets_the_real_chips_of_its_architecture(architecture, family, sizes):
+    seen = set()
+
+    def tiling(chip, x):
+        seen.add(chip)
+        return toys.tiling(chip, x)
+
+    operator = replace(toys.sound, tiling=tiling, architecture=architecture)
+    with pytest.MonkeyPatch.context() as patch:  # the workers' copy of the job would have a copy of `seen`
+        patch.setattr(_search, "pickled", lambda job: job)
+        patch.setattr("ascendsim.testing.fuzzing._trials._unpickled", lambda job: job)
+        assert campaign_on(operator).passed
+    assert len(seen) == sizes
+    assert all(chip.name.startswith(family) for chip in seen)
+
+
 def test_a_wrong_output_shrinks_to_a_few_elements_on_two_cores(tmp_path):
-    (failure,) = campaign_on(toys.wrong, directory=tmp_path).failures
+    (failure,) = campaign_on(toys.wrong, chip=chips(), directory=tmp_path).failures
     assert (failure.symptom, failure.path, failure.shrunk) == ("wrong_output", "many", True)
     assert (failure.case.arguments["x"].size, failure.case.chip.cores) == (toys.TILE + 1, 2)
     assert list(tmp_path.iterdir()) == [failure.test]

@@ -24,7 +24,6 @@ def write_files():
     ind = np.arange(4096, dtype=np.int32) // 512
     for name, array in {"x": x, "mask": mask, "y": x[mask], "var": var, "src": src, "ind": ind}.items():
         array.tofile(f"{name}.bin")
-    Path("my_kernels.py").write_text("from tests.testing.toys import cases, sound as softmax\n")
 
 
 @pytest.mark.parametrize("line", LINES)

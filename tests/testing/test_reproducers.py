@@ -1,4 +1,6 @@
 import pickle
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -54,3 +56,32 @@ def test_text_stays_text(tmp_path):
     read = written_and_read(Case("unique", arguments, Chip(2, 4096, architecture=2201)), tmp_path, text, text)
     assert exactly(read.arguments) == exactly(arguments)
     assert read.chip.architecture == 2201
+
+
+NOISE = np.random.default_rng(0).standard_normal(20000)
+LONG = {
+    "array": NOISE[:200],
+    "floats": [*NOISE.tolist(), float("nan")],
+    "rows": tuple(NOISE.reshape(-1, 4).tolist()),
+    "mixed": [1, 2.5, None, "a"] * 5000,
+    "huge": [2**70, 1] * 5000,
+    "table": dict(enumerate(NOISE.tolist())),
+    "nested": {"x": NOISE, "shape": list(range(5000))},
+    "bytes": NOISE.tobytes(),
+    "text": "算\ud800" * 5000,
+}
+
+
+@pytest.mark.parametrize("kind", LONG)
+def test_a_long_value_or_message_leaves_the_test_short(tmp_path, kind):
+    read = written_and_read(Case("unique", {"x": LONG[kind]}, Chip(2, 4096)), tmp_path, str(NOISE.tolist()))
+    assert exactly(read.arguments["x"]) == exactly(LONG[kind])
+    (test,) = tmp_path.glob("*.py")
+    assert test.stat().st_size < 2500
+
+
+def test_a_reproducer_of_the_first_release_still_runs(tmp_path):
+    stored = Path(__file__).with_name("reproducer-version-1.txt")
+    shutil.copy(stored.with_suffix(".npz"), tmp_path / "old.npz")
+    with pytest.raises(AssertionError, match="masked_select is not sound"):
+        replay(shutil.copy(stored, tmp_path / "old.py"))

@@ -20,10 +20,9 @@ if TYPE_CHECKING:
 _CONNECT_SECONDS = 10
 
 
-def _require(extra: str, *packages: str) -> None:
-    for package in packages:
-        if importlib.util.find_spec(package) is None:
-            raise ImportError(f"this needs {package}; pip install 'ascendsim[{extra}]'")
+def _require(*packages: str) -> None:
+    if missing := [package for package in packages if importlib.util.find_spec(package) is None]:
+        raise ImportError(f"this needs {', '.join(missing)}; pip install {' '.join(missing)}")
 
 
 def _own_strategy(source: str, name: str) -> Any:
@@ -39,7 +38,7 @@ def _cluster(address: str | None, source: str) -> Iterator[tuple[Executor | None
     if address is None:
         yield None, None
         return
-    _require("dask", "distributed")
+    _require("distributed")
     from distributed import Client
 
     with Client(address, timeout=_CONNECT_SECONDS, set_as_default=False) as client:
@@ -97,8 +96,11 @@ def command(
     seed: Annotated[int, typer.Option(help="A seed gives the same cases on any workers.")] = 0,
     chip: Annotated[
         str | None,
-        typer.Option("--chip", metavar="CHIP", help="A name, or CORES,UB_BYTES. By default each case draws its own."),
+        typer.Option("--chip", metavar="CHIP", help="A name, or CORES,UB_BYTES. By default each case draws one."),
     ] = None,
+    any_chip: Annotated[
+        bool, typer.Option("--any-chip", help="Give your own operator made-up chips too, most of them small.")
+    ] = False,
     path: Annotated[str | None, typer.Option(metavar="NAME", help="Only this path of a built-in operator.")] = None,
     max_bytes: Annotated[int | None, typer.Option(help="About the largest array. By default 4 MiB.")] = None,
     valid_only: Annotated[bool, typer.Option("--valid-only", help="Never break the operator's contract.")] = False,
@@ -118,10 +120,13 @@ def command(
 
     ascendsim fuzz scatter_update --seconds 600
     """
-    _require("testing", "hypothesis", "cloudpickle", "loky")
+    _require("hypothesis", "cloudpickle", "loky")
     from ...testing.fuzzing._campaign import fuzz, mixed_cases
+    from ...testing.strategies import chips
 
     found, source, fixed_chip = load_operator(operator), operator.rpartition(":")[0], parse_chip(chip)
+    if any_chip and fixed_chip:
+        raise ValueError("--any-chip draws a chip for each case, so it takes no --chip")
     options: dict[str, Any] = {"path": path, "max_bytes": max_bytes, "valid_only": valid_only or None}
     options = {name: value for name, value in options.items() if value is not None}
     if not source:
@@ -144,7 +149,7 @@ def command(
             max_cases=max_cases,
             shrink_seconds=shrink_seconds,
             seed=seed,
-            chip=fixed_chip,
+            chip=chips(found) if any_chip else fixed_chip,
             repaired=repaired,
             catalogue=not no_catalogue,
             directory=output,

@@ -1,3 +1,4 @@
+import functools
 import math
 import os
 import tempfile
@@ -15,6 +16,7 @@ from ...chips import Chip, resolve_chip
 from ...operators import OPERATORS, Operator, find_operator
 from ..strategies import cases, chips
 from ..strategies._cases import PATHS
+from ..strategies._chips import real_chips
 from ._ledger import Ledger
 from ._results import Campaign
 from ._search import Search
@@ -59,6 +61,16 @@ def _writable(directory: str | os.PathLike[str]) -> Path:
     return Path(directory)
 
 
+def _chips_for(operator: Operator, chip: Any, is_built_in: bool) -> st.SearchStrategy[Chip]:
+    """A user's kernel may rightly count on a real chip's UB, as with a tile of a fixed size."""
+    resolved = functools.partial(resolve_chip, architecture=operator.architecture, subject=operator.name)
+    if isinstance(chip, st.SearchStrategy):
+        return chip.map(resolved)
+    if chip is not None:
+        return st.just(resolved(chip))
+    return chips(operator) if is_built_in else real_chips(resolved(None))
+
+
 def fuzz(
     operator: str | Operator,
     strategy: st.SearchStrategy[Any] | None = None,
@@ -67,7 +79,7 @@ def fuzz(
     max_cases: int | None = None,
     shrink_seconds: float = 30,
     seed: int = 0,
-    chip: Chip | str | None = None,
+    chip: Chip | str | st.SearchStrategy[Chip] | None = None,
     repaired: bool = False,
     catalogue: bool = True,
     directory: str | os.PathLike[str] | None = None,
@@ -78,7 +90,8 @@ def fuzz(
     """Hold a kernel to `assert_sound` for `seconds` or `max_cases`, then shrink the failures for `shrink_seconds`.
 
     strategy: draws a Case, or a dict of arguments. A built-in operator has its own.
-    chip: for all but a strategy that draws a Case. By default one is drawn with each case.
+    chip: a chip or a strategy of chips, unless `strategy` draws a Case. By default a built-in operator gets real and
+        made-up chips, and a user's gets the real ones of its architecture.
     catalogue: False reports a catalogued defect as a failure too, wherever a check or the reference shows it.
     directory: where each failure is written as a pytest file.
     executor, workers: where batches of cases run, and how many at once. By default, a process for each CPU.
@@ -103,7 +116,7 @@ def fuzz(
     job = Job(
         operator=found.name if is_built_in else found,
         strategy=mixed_cases(found.name, chip=chip) if strategy is None else strategy,
-        chips=chips(found) if chip is None else st.just(resolve_chip(chip, found.architecture, found.name)),
+        chips=_chips_for(found, chip, is_built_in),
         seed=as_integer("seed", seed),
         repaired=as_flag("repaired", repaired),
         catalogue=as_flag("catalogue", catalogue),

@@ -1,5 +1,7 @@
 """A failure as a pytest file that stands alone."""
 
+import ast
+import contextlib
 import hashlib
 import math
 import os
@@ -21,6 +23,8 @@ from ._storage import is_view, storage_of
 
 FORMAT_VERSION = 1
 _MOST_LISTED = 256
+_LONGEST_EXPRESSION = 240
+_MOST_COMMENT_LINES = 12
 
 
 def _numbers(flat: np.ndarray) -> str:
@@ -31,7 +35,7 @@ def _numbers(flat: np.ndarray) -> str:
         if flat.dtype.kind == "c" or (
             all(map(math.isfinite, values)) and np.array(values, dtype).tobytes() == flat.tobytes()
         ):
-            return f'np.array({_Source().of(values)}, "{dtype}")'
+            return f'np.array({_Source().spelled(values)}, "{dtype}")'
     bits = flat.view(f"u{flat.itemsize}")
     return f'np.array([{", ".join(map(hex, bits.tolist()))}], "{bits.dtype}").view("{dtype}")'
 
@@ -51,22 +55,46 @@ def _pattern(flat: np.ndarray) -> str | None:
 
 
 class _Source:
-    """Python expressions for arguments. Arrays that have none go to `saved`, as bytes."""
+    """Python expressions for arguments. A value with no short one goes to `saved`, as bytes."""
 
     def __init__(self) -> None:
         self.saved: dict[str, np.ndarray] = {}
 
+    def _save(self, flat: np.ndarray) -> str:
+        key = f"array_{len(self.saved)}"
+        self.saved[key] = flat.view(np.uint8)
+        return f'saved["{key}"]'
+
     def _array(self, array: np.ndarray) -> str:
         flat = storage_of(array) if is_view(array) else np.ascontiguousarray(array).reshape(-1)
         text = _pattern(flat)
-        if text is None:
-            key = f"array_{len(self.saved)}"
-            self.saved[key], text = flat.view(np.uint8), f'saved["{key}"].view("{array.dtype.name}")'
+        is_saved = text is None or len(text) > _LONGEST_EXPRESSION
+        if is_saved:
+            text = f'{self._save(flat)}.view("{array.dtype.name}")'
         if is_view(array):
             return f'np.ndarray({array.shape}, "{array.dtype.name}", {text}, strides={array.strides})'
-        return text if array.ndim == 1 else f"{text}.reshape({array.shape})"
+        return f"{text}" if array.ndim == 1 and not is_saved else f"{text}.reshape({array.shape})"
+
+    def _stored_whole(self, value: Any) -> str | None:
+        """A list of numbers as an array, or plain data as its text, where that gives the very same value back."""
+        text = repr(value)
+        if len(text) <= _LONGEST_EXPRESSION:
+            return None
+        with contextlib.suppress(ValueError, TypeError):
+            numbers = np.array(value)
+            if numbers.dtype.kind in "biufc" and numbers.size and repr(type(value)(numbers.tolist())) == text:
+                listed = f"{self._array(numbers)}.tolist()"
+                return f"tuple({listed})" if isinstance(value, tuple) else listed
+        with contextlib.suppress(ValueError, SyntaxError):
+            if repr(ast.literal_eval(text)) == text:
+                return f"ast.literal_eval({self._save(np.frombuffer(text.encode(), np.uint8))}.tobytes().decode())"
+        return None
 
     def of(self, value: Any) -> str:
+        is_plain = type(value) in (list, tuple, dict, set, str, bytes)
+        return (is_plain and self._stored_whole(value)) or self.spelled(value)
+
+    def spelled(self, value: Any) -> str:
         if isinstance(value, np.ndarray) or is_tensor(value):
             return self._array(as_array("argument", value))
         if isinstance(value, np.generic):
@@ -111,7 +139,9 @@ def _import_of(operator: Operator, folder: Path) -> list[str] | None:
 
 def _comment(text: str) -> list[str]:
     lines = ("".join(it if it.isprintable() else ascii(it)[1:-1] for it in line) for line in text.splitlines())
-    return [f"    # {part}" for line in lines for part in textwrap.wrap(line, 110)]
+    parts = [part for line in lines for part in textwrap.wrap(line, 110)]
+    kept = parts if len(parts) <= _MOST_COMMENT_LINES else [*parts[:_MOST_COMMENT_LINES], "... Run it for the rest."]
+    return [f"    # {part}" for part in kept]
 
 
 def _test_source(name: str, failure: Failure, catalogue: bool, folder: Path, source: _Source) -> str:
@@ -121,7 +151,8 @@ def _test_source(name: str, failure: Failure, catalogue: bool, folder: Path, sou
     settings = {"schedule": failure.schedule, "repaired": failure.repaired or None, "catalogue": catalogue and None}
     chosen = "".join(f", {key}={value}" for key, value in settings.items() if value is not None)
     spelled = repr(operator) if isinstance(operator, str) else "operator"
-    standard = ["import importlib", "import sys"] * bool(imported)
+    standard = ["import ast"] * any("ast.literal_eval(" in line for line in arguments)
+    standard += ["import importlib", "import sys"] * bool(imported)
     standard += ["from pathlib import Path"] * bool(imported or source.saved)
     lines = [
         f'"""Written by ascendsim fuzz, format version {FORMAT_VERSION}."""',
@@ -147,7 +178,7 @@ def _test_source(name: str, failure: Failure, catalogue: bool, folder: Path, sou
 
 
 def write_test(failure: Failure, catalogue: bool, folder: Path) -> Path:
-    """Writes the test, and beside it any arrays too irregular to spell out.
+    """Writes the test, and beside it any values too long to spell out.
 
     The name ends in a digest of the content, so that no other test is ever replaced.
     """

@@ -49,3 +49,9 @@ def chips(
         and min_ub_bytes <= chip.ub_bytes <= max_ub_bytes
     ]
     return _chips(real, min_cores, max_cores, min_ub_bytes, max_ub_bytes)
+
+
+def real_chips(usual: Chip) -> st.SearchStrategy[Chip]:
+    """One of each size in the architecture of `usual`."""
+    others = (it for it in _REAL_CHIPS if it.architecture == usual.architecture and it.cores != usual.cores)
+    return st.sampled_from([usual, *others])
