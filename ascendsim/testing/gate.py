@@ -38,7 +38,7 @@ class _Heard(NamedTuple):
 
     def lines(self) -> Iterator[str]:
         yield f"{self.finding}"
-        for location in filter(None, dict.fromkeys((self.finding.location, self.finding.other))):
+        for location in filter(None, dict.fromkeys((self.finding.location, *self.finding.stack, self.finding.other))):
             yield f"    {location}: {location.source}"
         yield f"    in {self.kernel}" + (f". {self.report}" if self.report else "")
 
@@ -85,7 +85,8 @@ class _Scope:
 def _alert(text: str) -> Alert:
     fields, caller, test = json.loads(text)
     places = {name: Location(*fields[name]) for name in ("location", "other") if fields[name]}
-    return Alert(Finding(**fields | places | {"kind": Kind(fields["kind"])}), caller and Location(*caller), test)
+    typed = {"kind": Kind(fields["kind"]), "stack": tuple(map(Location._make, fields["stack"])), "_cause": None}
+    return Alert(Finding(**fields | places | typed), caller and Location(*caller), test)
 
 
 def _make_folder(option: str, folder: Path) -> None:

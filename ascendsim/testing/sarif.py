@@ -58,13 +58,18 @@ def _message(text: str) -> dict[str, str]:
     return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "] (")}
 
 
+def _own_line(finding: Finding, root: Path) -> Location | None:
+    return next((it for it in (finding.location, *finding.stack) if _relative(it, root)), None)
+
+
 def _result(alerts: list[Alert], root: Path) -> dict[str, Any]:
     finding, caller, _ = alerts[0]
-    shown = finding.location if _relative(finding.location, root) else caller or finding.location
-    others = {"The kernel's line": finding.location != shown and finding.location, "The other party": finding.other}
+    shown = _own_line(finding, root) or caller or finding.location
+    others = [("The kernel's line", finding.location), *(("Called from here", it) for it in finding.stack)]
+    others = [*(it for it in others if it[1] != shown), ("The other party", finding.other)]
     related = [
         {"id": number, "message": _message(label), **_place(location, root)}
-        for number, (label, location) in enumerate(others.items())
+        for number, (label, location) in enumerate(others)
         if location
     ]
     return {
@@ -86,8 +91,8 @@ def write_sarif(path: Path, alerts: Iterable[Alert], root: Path, *, complete: bo
     faults: dict[tuple[Any, ...], list[Alert]] = {}
     for alert in sorted(alerts, key=lambda it: (it.test or "", str(it.finding))):
         finding = alert.finding
-        caller = None if _relative(finding.location, root) else alert.caller
-        faults.setdefault((finding.kind, finding.location, finding.other, finding.defect, caller), []).append(alert)
+        shown = _own_line(finding, root) or alert.caller
+        faults.setdefault((finding.kind, finding.location, finding.other, finding.defect, shown), []).append(alert)
     results = [_result(alike, root) for alike in faults.values()]
     version = installed("ascendsim").get("ascendsim", "from a checkout")
     rules = list(map(_rule, sorted({it["ruleId"] for it in results})))
