@@ -1,6 +1,6 @@
 """NumPy arrays, torch tensors and nested lists, as the NumPy arrays that the rest of the package works on.
 
-Nothing here imports torch unless the caller already has, and nothing reads an array's elements.
+Nothing here imports torch unless the caller already has, and only a list's elements are read.
 """
 
 import math
@@ -12,10 +12,10 @@ from typing import Any
 
 import ml_dtypes  # noqa: F401  (gives NumPy the names of bfloat16 and the float8 types)
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 from numpy.typing import DTypeLike
 
 MAX_PLACEHOLDER_BYTES = 2**44  # of address space
+_EXACT_INTEGERS = 2**53  # in a float64
 
 
 def is_tensor(value: Any) -> bool:
@@ -53,8 +53,11 @@ def _from_torch(name: str, tensor: Any) -> np.ndarray:
     except TypeError:
         raise TypeError(f"{name} has dtype {tensor.dtype}, which no operator takes") from None
     if tensor.is_meta:
+        span = 1 + sum(
+            max(extent - 1, 0) * stride for extent, stride in zip(tensor.shape, tensor.stride(), strict=True)
+        )
         strides = [stride * dtype.itemsize for stride in tensor.stride()]
-        return as_strided(np.zeros(1, f"V{dtype.itemsize}"), tensor.shape, strides, writeable=False).view(dtype)
+        return np.ndarray(tensor.shape, dtype, placeholder(span * dtype.itemsize, np.uint8), strides=strides)
     tensor = tensor.detach().cpu().resolve_conj().resolve_neg()
     if not is_ml_dtype(dtype):
         return tensor.numpy()
@@ -69,6 +72,8 @@ def as_array(name: str, value: Any, dtype: DTypeLike | None = None) -> np.ndarra
         array = np.asarray(value)
     except (ValueError, RuntimeError) as error:
         raise ValueError(f"{name} is not a rectangular array of numbers: {error}") from None
+    if isinstance(value, list | tuple | int) and _may_have_lost_integers(array):
+        array = _with_whole_integers(name, value, array, None if dtype is None else np.dtype(dtype))
     if array.dtype.kind in "OSUMm" or (array.dtype.kind == "V" and not is_ml_dtype(array.dtype)):
         held = f"dtype {array.dtype}" if isinstance(value, np.ndarray) else f"{value!r:.60}"
         raise TypeError(f"{name} must be an array, a tensor or a nested list of numbers, not {held}")
@@ -77,13 +82,35 @@ def as_array(name: str, value: Any, dtype: DTypeLike | None = None) -> np.ndarra
     return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
 
 
+def _may_have_lost_integers(array: np.ndarray) -> bool:
+    """NumPy makes floats or objects of a list whose integers do not all fit one type."""
+    return array.dtype == object or (array.dtype == np.float64 and bool((abs(array) >= _EXACT_INTEGERS).any()))
+
+
+def _with_whole_integers(name: str, value: Any, array: np.ndarray, dtype: np.dtype | None) -> np.ndarray:
+    items = np.array(value, object)
+    if not all(isinstance(it, int | float) for it in items.flat):
+        return array
+    if dtype is None:
+        dtype = np.dtype(np.uint64 if all(isinstance(it, int) for it in items.flat) else np.float64)
+    try:
+        converted = items.astype(dtype if dtype.kind in "iu" else np.float64)
+    except (OverflowError, ValueError):
+        raise TypeError(f"{name} must hold {dtype} values, but it holds {max(items.flat, key=abs)!s:.40}") from None
+    return array if dtype.kind in "iu" and (converted != items).any() else converted
+
+
 def _list_as(name: str, array: np.ndarray, dtype: np.dtype) -> np.ndarray:
     if array.dtype.kind == "c":
         return array
     with np.errstate(all="ignore"):
         converted = array.astype(dtype)
-    if dtype.kind in "iub" and (converted != array).any():
-        raise TypeError(f"{name} must hold {dtype} values, but it holds {array[converted != array].flat[0]}")
+        if dtype.kind in "iub":
+            lost = converted != array
+        else:  # rounding is what was asked for, and overflow is not
+            lost = (np.isinf(converted) != np.isinf(array)) | (np.isnan(converted) != np.isnan(array))
+    if lost.any():
+        raise TypeError(f"{name} must hold {dtype} values, but it holds {array[lost].flat[0]}")
     return converted
 
 

@@ -9,9 +9,11 @@ from typing import Annotated
 import typer
 
 from . import commands
-from .console import BAD_USAGE, print_error
+from .console import BAD_USAGE, print_error, tolerate_any_encoding
 
 __all__ = ["main"]
+
+_WIDEST_HELP = 120
 
 
 def _root(
@@ -31,16 +33,20 @@ def _root(
 
 
 def _application() -> typer.Typer:
-    application = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+    # Plain help, because rich's takes a fifth of the command's start-up to import and draw.
+    settings = {"help_option_names": ["-h", "--help"], "max_content_width": _WIDEST_HELP}
+    application = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings=settings)
     application.callback(invoke_without_command=True)(_root)
     for module in pkgutil.iter_modules(commands.__path__):
         if not module.name.startswith("_"):
-            application.command(module.name)(importlib.import_module(f"{commands.__name__}.{module.name}").command)
+            command = importlib.import_module(f"{commands.__name__}.{module.name}").command
+            application.command(module.name, short_help=command.__doc__.partition("\n")[0])(command)
     return application
 
 
 def main(words: Sequence[str] | None = None) -> int:
     """Run the command in `words`, by default the process's own, and return its exit status."""
+    tolerate_any_encoding()
     try:
         command = typer.main.get_command(_application())
         return command.main(words, prog_name="ascendsim", standalone_mode=False) or 0

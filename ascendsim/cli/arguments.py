@@ -2,13 +2,16 @@
 
 import difflib
 import inspect
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ..operators import Operator
-from .files import read_tensors
+from .console import print_notice
+from .formats import NPY, RAW, named_format
+from .readers import read_tensors
 from .values import file_named, parse_value
 
 _NAMED = re.compile(r"([A-Za-z_]\w*(?:\.\w+)?)=(.*)", re.DOTALL)
@@ -35,12 +38,11 @@ def _named_texts(operator: Operator, words: Sequence[str]) -> Iterator[tuple[str
     parameters = _parameters(operator)
     in_order = (name for name, it in parameters.items() if it.kind is not it.KEYWORD_ONLY)
     for word in words:
-        path = file_named(word)
-        if match := _NAMED.fullmatch(word):
+        if (match := _NAMED.fullmatch(word)) and not _is_path(word, match[2]):
             yield match[1], match[2]
         elif word in parameters and isinstance(parameters[word].default, bool):
             yield word, "true"
-        elif keys := [key for key in _keys(path, word) if key.partition(".")[0] in parameters]:
+        elif keys := _keys(word, parameters):
             yield from ((key, f"{word}:{key}") for key in keys)
         elif name := next(in_order, None):
             yield name, word
@@ -48,9 +50,24 @@ def _named_texts(operator: Operator, words: Sequence[str]) -> Iterator[tuple[str
             raise ValueError(f"{word!r} is one argument too many; {_usage(operator)}")
 
 
-def _keys(path: Path | None, word: str) -> list[str]:
-    whole_file = path and word.endswith(path.name) and path.suffix not in (".npy", ".bin")
-    return list(read_tensors(path)) if path and whole_file else []
+def _existing_file(text: str) -> Path | None:
+    return path if (path := file_named(text)) and os.path.exists(path) else None
+
+
+def _is_path(word: str, value: str) -> bool:
+    """Whether the `=` belongs to a file's name, as in lr=0.1/x.npy."""
+    return bool(_existing_file(word)) and not _existing_file(value)
+
+
+def _keys(word: str, parameters: Parameters) -> list[str]:
+    """The keys of a whole file that name arguments."""
+    if not ((path := file_named(word)) and word.endswith(path.name)) or named_format(path) in (NPY, RAW):
+        return []
+    file = read_tensors(path)
+    keys, unused = ([it for it in held if it.partition(".")[0] in parameters] for held in (file.tensors, file.others))
+    for key in unused if keys else ():
+        print_notice(f"{path}:{key} is not used: it holds {file.others[key]}. Give it as {key}=VALUE.")
+    return keys
 
 
 def _value(parameter: inspect.Parameter, key: str, text: str, shapes_only: bool) -> Any:
@@ -88,5 +105,5 @@ def parse_arguments(operator: Operator, words: Sequence[str] | None, *, shapes_o
 
 def input_files(words: Sequence[str] | None) -> list[Path]:
     """The files that `parse_arguments` reads for these words, which no output may replace."""
-    texts = (match[2] if (match := _NAMED.fullmatch(word)) else word for word in words or ())
-    return [path for path in map(file_named, texts) if path and path.exists()]
+    texts = (text for word in words or () for text in (word, word.partition("=")[2]))
+    return list(filter(None, map(_existing_file, texts)))

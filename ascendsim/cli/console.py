@@ -1,9 +1,12 @@
 """What every command prints: its result as text or JSON, an error, or the notice that it is compiling."""
 
+import codecs
 import contextlib
 import dataclasses
+import io
 import json
 import math
+import sys
 import sysconfig
 import traceback
 from collections.abc import Iterator, Mapping
@@ -14,13 +17,31 @@ import numpy as np
 import typer
 from rich.console import Console, RenderableType
 
-from ..report.terminal import plain
+from ..report.terminal import counted, plain
+from ..results import Run
+from ..simulator.execution import watching
+from .progress import showing_progress
 
 CLEAN, FAILED, BAD_USAGE = 0, 1, 2
 JSON_FORMAT_VERSION = 1
 
 _BAD_INPUT = (ValueError, TypeError, OSError, MemoryError, ImportError, typer.TyperException)
 _LIBRARIES = (Path(__file__).parents[1], *(Path(sysconfig.get_path(it)) for it in ("stdlib", "purelib", "platlib")))
+_PLAIN_SIGNS = {"━": "=", "…": "...", "×": "x", "≤": "<=", "≥": ">=", "µ": "u"}
+
+
+def _spelled_out(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    letters = error.object[error.start : error.end]
+    return "".join(_PLAIN_SIGNS.get(it) or ascii(it)[1:-1] for it in letters), error.end
+
+
+def tolerate_any_encoding() -> None:
+    """What the terminal's encoding lacks is then printed as an escape, where it would have been an error."""
+    codecs.register_error(__name__, _spelled_out)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors=__name__)
 
 
 def jsonable(value: Any) -> Any:
@@ -43,7 +64,7 @@ def jsonable(value: Any) -> Any:
 def finish(document: Mapping[str, Any], shown: RenderableType, *, as_json: bool, failed: bool = False) -> NoReturn:
     """Print `document` as JSON or `shown` as text, and exit."""
     if as_json:
-        print(json.dumps({"format_version": JSON_FORMAT_VERSION, **jsonable(document)}, indent=2))
+        print(json.dumps({"format_version": JSON_FORMAT_VERSION, **jsonable(document)}, indent=2), flush=True)
     else:
         Console().print(shown)
     raise typer.Exit(FAILED if failed else CLEAN)
@@ -79,20 +100,36 @@ def print_error(error: Exception) -> None:
 
 
 @contextlib.contextmanager
-def compiling_notice() -> Iterator[None]:
-    """Say so, once, if numba compiles anything within. Code from its cache does not count."""
+def compiling_notice(*, progress: bool = True) -> Iterator[None]:
+    """Say so, once, if numba compiles anything within. Code from its cache does not count.
+
+    progress: on a terminal, also keep a line that says what is being done.
+    """
     from numba.core import event
 
     class Notice(event.Listener):
-        given = False
+        started = ended = 0
 
         def on_start(self, started: Any) -> None:
-            if not self.given:
-                self.given = True
+            if not self.started:
                 print_notice("Compiling. The machine and the built-in kernels are cached for later runs.")
+            self.started += 1
 
         def on_end(self, ended: Any) -> None:
-            pass
+            self.ended += 1
 
-    with event.install_listener("numba:compile", Notice()):
+    notice, runs, console = Notice(), [0], Console(stderr=True)
+
+    def count(run: Run) -> None:
+        runs[0] += 1
+
+    def activity() -> str:
+        if notice.started > notice.ended:
+            return f"Compiling, {counted(notice.ended, 'function')} so far"
+        return f"Working, {counted(runs[0], 'run')} done" if runs[0] else "Simulating"
+
+    with event.install_listener("numba:compile", notice), contextlib.ExitStack() as shown:
+        if progress and console.is_terminal and not console.is_dumb_terminal:
+            shown.enter_context(watching(count))
+            shown.enter_context(showing_progress(activity))
         yield

@@ -2,6 +2,7 @@
 
 import ast
 import math
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,9 +11,12 @@ from typing import Any
 import numpy as np
 
 from ..arrays import as_array, is_ml_dtype, placeholder
-from .files import SUFFIXES, read_tensors
+from .console import print_notice
+from .formats import RAW, SUFFIXES, named_format
+from .readers import TensorFile, read_tensors
 
-_FILE = re.compile(rf"(.+?(?:{'|'.join(map(re.escape, SUFFIXES))}))(:.*)?", re.DOTALL)
+_FILE_END = re.compile(rf"(?<=[^/])({'|'.join(map(re.escape, SUFFIXES))})(?=:|\Z)", re.IGNORECASE | re.ASCII)
+_UNNAMED = re.compile(r"((arr_|output_)?\d+)?")  # the keys that NumPy, a list and our own --output give
 _SHAPE = re.compile(r"\d+(x\d+)*|scalar")
 _DTYPE = re.compile(r"bool|(u?int|b?float|complex)\d\w*")
 _CONSTANTS = {"true": True, "false": False, "none": None, "nan": math.nan, "inf": math.inf}
@@ -48,16 +52,28 @@ def _parse_suffixes(words: list[str]) -> _Suffixes:
     return parsed
 
 
-def _pick(path: Path, tensors: dict[str, np.ndarray], words: list[str], name: str) -> np.ndarray:
-    """The tensor named by the first word, which is then removed, or else by the argument."""
-    if words and words[0] in tensors:
-        return tensors[words.pop(0)]
-    names_another = words and "" not in tensors and not re.match(f"{_DTYPE.pattern}|[0-9]|scalar|broadcast=", words[0])
-    if not names_another and (name in tensors or len(tensors) == 1):
-        return tensors[name] if name in tensors else next(iter(tensors.values()))
-    listed = ", ".join(list(tensors)[:_MOST_NAMES_LISTED]) + (", ..." if len(tensors) > _MOST_NAMES_LISTED else "")
-    missing = f"has no tensor {words[0]!r}" if names_another else "holds several tensors"
-    raise ValueError(f"{path} {missing}; pick one as {path}:KEY, from {listed}")
+def _pick(file: TensorFile, words: list[str], name: str) -> str:
+    """The key in the first words, which are then removed, or else the argument's name, or else the only tensor's."""
+    for count in range(len(words), 0, -1):  # a key may have colons of its own
+        if (key := ":".join(words[:count])) in file:
+            del words[:count]
+            return key
+    keys = list(file.tensors or file.others)
+    names_another = words and "" not in file and not re.match(f"{_DTYPE.pattern}|[0-9]|scalar|broadcast=", words[0])
+    if not names_another and name in file:
+        return name
+    # A key below the argument's name, such as x.0, or ending in it, shows that the only tensor may not be the one.
+    is_doubtful = any(name in key.split(".") for key in file.others)
+    if not names_another and len(keys) == 1 and not is_doubtful:
+        if file.tensors and not _UNNAMED.fullmatch(keys[0]):
+            print_notice(f"{name or 'The tensor'} is {file.path}:{keys[0]}, the only tensor in that file.")
+        return keys[0]
+    keys.sort(key=lambda key: name not in key.split("."))
+    listed = ", ".join(keys[:_MOST_NAMES_LISTED]) + (", ..." if len(keys) > _MOST_NAMES_LISTED else "")
+    missing = (
+        f"has no tensor {words[0]!r}" if names_another else f"holds several {'entries' if file.others else 'tensors'}"
+    )
+    raise ValueError(f"{file.path} {missing}; pick one as {file.path}:KEY, from {listed}")
 
 
 def _from_raw(path: Path, raw: np.ndarray, suffixes: _Suffixes) -> np.ndarray:
@@ -96,21 +112,29 @@ def _shaped(array: np.ndarray, suffixes: _Suffixes) -> np.ndarray:
         raise ValueError(f"shape {array.shape} does not broadcast to {suffixes.broadcast}") from None
 
 
+def _split(text: str) -> tuple[Path, list[str]] | None:
+    """A file and the words after it. A folder's name may look like a file's end, so one that exists is preferred."""
+    splits = [
+        (Path(os.path.expanduser(text[: it.end()])), text[it.end() :].split(":")[1:]) for it in _FILE_END.finditer(text)
+    ]
+    return next((it for it in splits if os.path.isfile(it[0])), splits[0] if splits else None)
+
+
 def file_named(text: str) -> Path | None:
     """The tensor file that a value reads, if it reads one."""
-    match = _FILE.fullmatch(text)
-    return Path(match[1]).expanduser() if match else None
+    return split[0] if (split := _split(text)) else None
 
 
-def read_tensor(text: str, name: str = "") -> np.ndarray:
+def read_tensor(text: str, name: str = "", *, shapes_only: bool = False) -> np.ndarray:
     """The tensor in `FILE[:KEY][:DTYPE][:SHAPE][:broadcast=SHAPE]`. `name` is the key where none is given."""
-    match = _FILE.fullmatch(text)
-    if not match:
+    if not (split := _split(text)):
         raise ValueError(f"{text!r} is not a tensor file, whose name ends in one of {', '.join(SUFFIXES)}")
-    path, words = Path(match[1]).expanduser(), (match[2] or "").split(":")[1:]
-    array = _pick(path, read_tensors(path), words, name)
-    suffixes = _parse_suffixes(words)
-    typed = _from_raw(path, array, suffixes) if path.suffix == ".bin" else _reinterpreted(path, array, suffixes.dtype)
+    path, words = split
+    file = read_tensors(path)
+    array, suffixes = file.read(_pick(file, words, name), shapes_only=shapes_only), _parse_suffixes(words)
+    typed = _from_raw(path, array, suffixes) if file.format == RAW else _reinterpreted(path, array, suffixes.dtype)
+    if file.format != named_format(path):
+        print_notice(f"{path} has the format of {file.format}, and is read as that.")
     return _shaped(typed, suffixes)
 
 
@@ -128,13 +152,18 @@ def _literal(text: str) -> Any:
         def visit_Name(self, node: ast.Name) -> ast.AST:
             return ast.Constant(_CONSTANTS[node.id.lower()]) if node.id.lower() in _CONSTANTS else node
 
+        def visit_Constant(self, node: ast.Constant) -> ast.AST:
+            if node.value == math.inf:
+                raise OverflowError(f"{ast.get_source_segment(text.strip(), node)} is too large for any dtype")
+            return node
+
     return ast.literal_eval(Constants().visit(ast.parse(text.strip(), mode="eval")))
 
 
 def parse_value(text: str, name: str, *, shapes_only: bool = False) -> Any:
     """What `text` stands for. With `shapes_only` it may be a dtype and a shape, with no values."""
     if file_named(text):
-        return read_tensor(text, name)
+        return read_tensor(text, name, shapes_only=shapes_only)
     head, *words = text.split(":")
     if words and head in np.sctypeDict and _DTYPE.fullmatch(head):
         if not shapes_only:
@@ -153,4 +182,7 @@ def parse_value(text: str, name: str, *, shapes_only: bool = False) -> Any:
     if not words:
         return list(value) if isinstance(value, tuple) else value
     suffixes = _parse_suffixes(words)
-    return _shaped(as_array("the value", value, suffixes.dtype), suffixes)
+    array = as_array("the value", value, suffixes.dtype)
+    if suffixes.dtype is not None and array.dtype != suffixes.dtype:
+        raise ValueError(f"the value is complex, which {suffixes.dtype} cannot hold")
+    return _shaped(array, suffixes)

@@ -52,7 +52,7 @@ def require_device() -> Any:
     if sys.modules.get("torch_npu") is None:
         found = importlib.util.find_spec("torch_npu")
         if found is None:
-            raise DeviceUnavailable("no Ascend device: torch_npu is not installed; pip install 'ascendsim[npu]'")
+            raise DeviceUnavailable("no Ascend device: torch_npu is not installed; pip install torch_npu")
         if missing := _missing(found.origin):
             raise DeviceUnavailable(f"no Ascend device: {missing}")
     torch_npu = importlib.import_module("torch_npu")

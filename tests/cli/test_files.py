@@ -107,7 +107,7 @@ def test_loading_runs_no_code(cli, name):
 def test_pt_says_that_it_needs_torch(cli, monkeypatch, words):
     torch.save(torch.ones(2), "x.pt")
     monkeypatch.setitem(sys.modules, "torch", None)
-    assert "needs torch; pip install 'ascendsim[torch]'" in cli(f"run unique {words}").refusal
+    assert "needs torch; pip install torch" in cli(f"run unique {words}").refusal
 
 
 @pytest.mark.parametrize(

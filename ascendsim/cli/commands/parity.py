@@ -65,7 +65,7 @@ def _tally(entries: Iterable[tuple[int, _Entry]], total: int | None) -> _Tally:
     tally, console = _Tally(), Console(stderr=True)
     progress = track(entries, "Comparing", total, console=console, transient=True, disable=not console.is_terminal)
     try:
-        with compiling_notice(), contextlib.closing(progress):  # type: ignore[type-var]
+        with compiling_notice(progress=False), contextlib.closing(progress):  # type: ignore[type-var]
             for number, (case, observation) in progress:
                 try:
                     tally.add(number, compare(case, observation))
@@ -95,7 +95,7 @@ def _open(name: str) -> Backend:
     if name not in _BACKENDS:
         raise ValueError(f"--backend must be one of {', '.join(_BACKENDS)}, not {name!r}")
     if not installed("hypothesis"):
-        raise ImportError("generating cases needs Hypothesis; pip install 'ascendsim[testing]'")
+        raise ImportError("generating cases needs Hypothesis; pip install hypothesis")
     try:
         return _BACKENDS[name]()
     except npu.DeviceUnavailable as missing:
