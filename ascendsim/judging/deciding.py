@@ -1,7 +1,7 @@
 """Whether an observed output is right, and whether the simulated kernel can give it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,16 +15,15 @@ from ..results import Run
 from ..simulator.execution import execute, make_plan, unwatched
 from . import summary
 from .buffers import without_spare_room
-from .comparison import Outputs, Positions, at, both_nan, common, differences, same_layout, total, without
-from .diagnosing import Examiner
+from .comparison import Outputs, Positions, differences, same_layout, total
 from .diagnosing.provenance import Provenance
+from .orders import SCHEDULES, first_finding, unexplained
 from .rules import rule_for
-from .rules.rule import Question, Rule, Ruling
+from .rules.rule import Rule, Ruling
 from .rules.tolerance import narrowed
-from .verdicts import MAX_LISTED, Diagnosis, Element, Method, Verdict, VerdictKind, least_exact
-from .wording import counted, listed
-
-SCHEDULES = 16
+from .standard import Standard
+from .verdicts import MAX_LISTED, Element, Method, Verdict, VerdictKind, least_exact
+from .wording import counted
 
 _REFERENCES = "the reference's"
 _BY_VALUES = "same_kernel=False (--values-only)"
@@ -40,7 +39,6 @@ _UNDEFINED = {
 }
 # The simulator runs these in program order. A chip may too, so they excuse a difference but do not void a match.
 _UNTIMED = {Kind.PIPE_HAZARD, Kind.SCALAR_CACHE, Kind.USE_AFTER_FREE}
-_UNORDERED = {Kind.RACE, Kind.ORDER_DEPENDENT}
 _HOW = {
     Method.BITS: "by their bits",
     Method.ENUMERATION: "by enumeration",
@@ -49,53 +47,6 @@ _HOW = {
     Method.OPERATOR_RULE: "by the operator's own rule",
     Method.TOLERANCE: "by the operator's tolerance",
 }
-
-
-@dataclass(frozen=True)
-class _Standard:
-    """What is right for one call. `prefixes` has the length of each observed output that was cut from a buffer."""
-
-    operator: Operator
-    rule: Rule
-    arguments: Mapping[str, Any]
-    expected: Outputs
-    prefixes: Mapping[int, int]
-
-    def fits(self, outputs: Outputs) -> bool:
-        return all(map(same_layout, outputs, self.expected))
-
-    def question(self, outputs: Outputs, doubted: Positions) -> Question:
-        return Question(self.arguments, outputs, self.expected, doubted)
-
-    def faults(self, outputs: Outputs) -> Ruling:
-        doubted = differences(outputs, self.expected)
-        if total(doubted) and self.fits(outputs):
-            with np.errstate(all="ignore"):
-                return self.rule.admits(self.question(outputs, doubted))
-        return Ruling(doubted)
-
-    def examiner(self, run: Run | None) -> Examiner:
-        arrays = (*self.arguments.values(), *self.expected)
-        moved = sum(it.size for it in arrays if isinstance(it, np.ndarray))
-        simulated = run.outputs if run else ()
-        return Examiner(
-            rule=self.rule,
-            arguments=self.arguments,
-            run=run,
-            simulated=simulated,
-            simulated_faults=self.faults(simulated).rejected if run else (),
-            provenances=[Provenance(run, output, moved) for output in range(len(self.expected))],
-        )
-
-    @property
-    def is_right(self) -> str:
-        claim = "The output is right" + ", within the operator's tolerance" * self.operator.has_tolerance
-        lengths = listed([_elements(it) for it in dict.fromkeys(self.prefixes.values())] or [""])
-        return f"{claim}, for the first {lengths}, and the rest of its buffer is unused" if self.prefixes else claim
-
-    def is_wrong(self, diagnoses: Sequence[Diagnosis], *, is_simulated: bool, cause: Finding | None = None) -> str:
-        advice = summary.advice(self.operator, diagnoses, computes=self.rule.computes, is_simulated=is_simulated)
-        return summary.of_wrong(diagnoses, self.expected, summary.mend(cause) if cause else advice)
 
 
 def _as_outputs(name: str, value: Any, like: Outputs | None = None) -> Outputs:
@@ -109,13 +60,9 @@ def _as_outputs(name: str, value: Any, like: Outputs | None = None) -> Outputs:
     return tuple(np.asarray(as_array(name, it, model.dtype), order="C") for it, model in zip(values, like, strict=True))
 
 
-def _first(run: Run, kinds: set[Kind]) -> Finding | None:
-    return next((finding for finding in run.findings if finding.kind in kinds), None)
-
-
 def undefining(run: Run) -> Finding | None:
     """The first finding that leaves the run's result undefined."""
-    return _first(run, _UNDEFINED)
+    return first_finding(run, _UNDEFINED)
 
 
 def _elements(count: int) -> str:
@@ -151,7 +98,7 @@ def _verdict(kind: VerdictKind, opening: str, reason: str, **fields: Any) -> Ver
     return Verdict(kind=kind, summary=opening, message=f"{opening} {reason}", **fields)
 
 
-def _judge_values(standard: _Standard, observed: Outputs, why_not_simulated: str) -> Verdict:
+def _judge_values(standard: Standard, observed: Outputs, why_not_simulated: str) -> Verdict:
     wrong, method = standard.faults(observed)
     if not total(wrong):
         reason = f"The reference admits every element, decided {_HOW[method]}. {why_not_simulated}"
@@ -163,40 +110,13 @@ def _judge_values(standard: _Standard, observed: Outputs, why_not_simulated: str
     return _verdict(VerdictKind.UNEXPLAINED, standard.is_wrong(diagnoses, is_simulated=False), reason, **fields)
 
 
-def _unexplained(standard: _Standard, run: Run, observed: Outputs, differing: Positions, wrong: Positions) -> Ruling:
-    """Those of the differing elements that no legal order of the kernel gives."""
-    left, method = differing, Method.BITS
-    if standard.fits(observed) and standard.fits(run.outputs):
-        doubted = without(differing, wrong, standard.faults(run.outputs).rejected)
-        with np.errstate(all="ignore"):
-            # The machine does not model which NaN an arithmetic instruction gives.
-            outputs = zip(observed, run.outputs, doubted, strict=True)
-            nans = tuple(where[both_nan(at(seen, where), at(simulated, where))] for seen, simulated, where in outputs)
-            nans = without(nans, standard.rule.nans(standard.question(observed, nans)).rejected)
-            left, doubted = without(left, nans), without(doubted, nans)
-            if total(doubted):
-                rejected, method = standard.rule.orders(standard.question(observed, doubted), run)
-                left = without(left, without(doubted, rejected))
-
-    # A rule knows the orders of a sound kernel on valid input. Other orders can only be sampled.
-    modelled = standard.rule.orders is not Rule.orders and not _first(run, {Kind.VENDOR_DEFECT, Kind.INVALID_INPUT})
-    unordered = any(it.kind in _UNORDERED for it in (*run.findings, *run.notes))
-    settings: dict[str, Any] = {"chip": run.plan.chip, "repaired": run.plan.repaired, "check": False}
-    for seed in range(SCHEDULES if unordered and not modelled else 0):
-        if not total(left):
-            break
-        other = execute(standard.operator, (), standard.arguments, schedule=seed, **settings)
-        left, method = common(left, differences(observed, other.outputs)), least_exact(method, Method.SCHEDULES)
-    return Ruling(left, method)
-
-
-def _judge_kernel(standard: _Standard, run: Run, observed: Outputs) -> Verdict:
+def _judge_kernel(standard: Standard, run: Run, observed: Outputs) -> Verdict:
     wrong, admitted_by = standard.faults(observed)
     right, differing = not total(wrong), differences(observed, run.outputs)
-    cause = _first(run, _UNDEFINED | _UNTIMED if total(differing) else _UNDEFINED)
+    cause = first_finding(run, _UNDEFINED | _UNTIMED if total(differing) else _UNDEFINED)
     left, method = Ruling(differing)
     if total(differing) and not cause:
-        left, method = _unexplained(standard, run, observed, differing, wrong)
+        left, method = unexplained(standard, run, observed, differing, wrong)
     verdict = partial(_verdict, right=right, run=run)
 
     if right and cause:
@@ -209,7 +129,7 @@ def _judge_kernel(standard: _Standard, run: Run, observed: Outputs) -> Verdict:
             freedom = "The open choice of a NaN's bits" if method == Method.BITS else "Another legal order"
             reason = f"{freedom} explains the difference from the simulator in {_elements(total(differing))}"
             kind, reason = VerdictKind.REORDERED, f"{reason}, decided {_HOW[method]}."
-        hidden = _first(run, _UNTIMED if standard.rule.orders is not Rule.orders else {*_UNTIMED, Kind.RACE})
+        hidden = first_finding(run, _UNTIMED if standard.rule.orders is not Rule.orders else {*_UNTIMED, Kind.RACE})
         caveat = f", but the kernel may give another on the next run; {summary.mend(hidden)}" if hidden else ""
         return verdict(
             kind, f"{standard.is_right}{caveat}.", reason, method=method, **_listed(left, observed, observed)
@@ -287,7 +207,7 @@ def _decide(
     try:
         expected = _as_outputs("the reference's result", (rule.reference or found.reference)(**arguments))
     except (ValueError, IndexError) as error:
-        if run is None or not _first(run, {*_UNDEFINED, Kind.INVALID_INPUT}):
+        if run is None or not first_finding(run, {*_UNDEFINED, Kind.INVALID_INPUT}):
             raise
         opening = f"This input has no right answer: {error}; correct the input first."
         return Verdict(kind=VerdictKind.UNDEFINED, summary=opening, message=opening, right=None, run=run)
@@ -300,7 +220,7 @@ def _decide(
     given = _as_outputs("observed", observed, expected)
     outputs = without_spare_room(given, expected, simulated, arguments) if may_be_buffer and rule.compacts else given
     prefixes = {output: it.size for output, it in enumerate(outputs) if it is not given[output]}
-    standard = _Standard(found, rule, arguments, expected, prefixes)
+    standard = Standard(found, rule, arguments, expected, prefixes)
     verdict = (
         _judge_kernel(standard, run, outputs) if run else _judge_values(standard, outputs, why_not_simulated or "")
     )

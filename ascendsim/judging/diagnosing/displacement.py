@@ -11,9 +11,10 @@ from ..verdicts import Pattern
 from ..wording import counted
 from .evidence import MOST_DETAILS, Claim, Evidence, Suspects
 from .likeness import MARGIN_BITS, Likeness
-from .places import holds
+from .places import holds, merged
 
 _LONGEST_PROBE = 256
+_LONGEST_PROOF = 4096
 _OFFSETS_FOR_A_PROBE = 3
 _MOST_MISSES = 4
 _ELEMENTS_COMPARED = 1 << 27  # in all, which bounds the number of offsets in a large output
@@ -56,12 +57,12 @@ def _stretches(evidence: Evidence, suspects: Suspects, offset: int) -> list[_Str
         fits[start:stop] |= suspects.alike(evidence.observed[start:stop], right[start + offset : stop + offset])
     edges = np.flatnonzero(np.diff(fits, prepend=False, append=False)).reshape(-1, 2)
     matched = suspects.positions[fits[suspects.positions]]
-    gross = suspects.gross[fits[suspects.gross]]
-    # Neighbours in a sorted output differ by a rounding, so an exact match on one is worth a little.
-    weights = np.where(
-        np.isin(matched, gross), suspects.alike.bits(evidence.observed[matched]), not suspects.alike.slack
-    )
     spans = matched.searchsorted(edges)
+    opening = np.arange(matched.size) - np.repeat(spans[:, 0], np.diff(spans)[:, 0]) < _LONGEST_PROOF
+    witnesses, weights = matched[opening], np.zeros(matched.size)
+    # Neighbours in a sorted output differ by a rounding, so an exact match on one is worth a bit.
+    is_gross, least = np.isin(witnesses, suspects.gross), not suspects.alike.slack
+    weights[opening] = np.where(is_gross, suspects.alike.bits(evidence.observed[witnesses]), least)
     proofs = np.diff(np.append(0, weights.cumsum())[spans])[:, 0]
     needed = math.log2(2 * abs(offset) * suspects.positions.size) + MARGIN_BITS
     proved = (proofs >= needed) & (np.diff(spans)[:, 0] > 1)
@@ -151,4 +152,4 @@ def find_displaced(evidence: Evidence, suspects: Suspects) -> Iterator[Claim]:
         clauses = [(_describe_shift if is_shift else _describe_copy)(evidence, it) for it in stretches[:MOST_DETAILS]]
         message = clauses[0] + (", which is a stale earlier tile" if pattern == Pattern.STALE_TILE else "")
         message += f", and likewise in {counted(len(stretches) - 1, 'more place')}" * (len(stretches) > 1)
-        yield Claim(pattern, np.unique(np.concatenate(parts)), message, tuple(clauses) if len(clauses) > 1 else ())
+        yield Claim(pattern, merged(parts), message, tuple(clauses) if len(clauses) > 1 else ())

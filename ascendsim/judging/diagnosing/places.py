@@ -21,6 +21,11 @@ def distinct(ascending: np.ndarray) -> np.ndarray:
     return ascending[np.diff(ascending, prepend=-1) != 0]
 
 
+def merged(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """A stable sort merges ascending parts in one pass, where np.unique would hash them."""
+    return distinct(np.sort(np.concatenate(parts), kind="stable"))
+
+
 @dataclass(frozen=True)
 class Places:
     """An output's shape, of which the first `row_axes` axes number its rows. With none, it has no rows."""

@@ -10,7 +10,7 @@ from ..verdicts import Pattern
 from ..wording import numbered
 from .evidence import Claim, Evidence, Suspects
 from .likeness import MARGIN_BITS, sampled
-from .places import holds, is_plural
+from .places import holds, is_plural, merged
 
 _LEAST_RUN = 4  # of one filler, before it is more than a wrong value
 _THE_TAIL = "the tail"
@@ -107,7 +107,7 @@ def find_unchanged(evidence: Evidence, suspects: Suspects) -> Iterator[Claim]:
         spoiled = suspects.gross if suspects.gross.size else suspects.positions
         spoiled = spoiled[~blank[spoiled]] // width
         clean = positions[~np.isin(positions // width, spoiled)] if evidence.scatter else positions[:0]
-        positions = np.union1d(clean, _in_long_runs(positions, blank))
+        positions = merged([clean, _in_long_runs(positions, blank)])
         is_telling = evidence.scatter or suspects.alike.bits(evidence.observed[sampled(positions)]).sum() >= MARGIN_BITS
         if positions.size and is_telling and np.isin(positions, suspects.gross).any():
             yield _claim(evidence, positions, blank, f"the values of {name}", at_start=True)

@@ -13,7 +13,7 @@ class TorchCpu(Backend):
 
     def __init__(self) -> None:
         if importlib.util.find_spec("torch") is None:
-            raise ImportError(f"the {self.name} back end needs torch; pip install 'ascendsim[torch]'")
+            raise ImportError(f"the {self.name} back end needs torch; pip install torch")
 
     def versions(self) -> dict[str, str]:
         return installed("torch")
