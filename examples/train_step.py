@@ -75,7 +75,7 @@ def compare(model: torch.nn.Module, batch: torch.Tensor) -> bool:
     with SimulatorMode() as mode:
         simulated = embedding_gradients(model, batch)
     print(mode.summary())
-    right = len(mode.runs) >= len(plain)
+    right = [run.function for run in mode.runs].count("embedding_dense_backward") == len(plain)
     for name, theirs in plain.items():
         ours = simulated[name]["table"]
         verdicts = {"torch": judge(**theirs), "simulator": judge(ours, theirs["indices"], theirs["upstream"])}

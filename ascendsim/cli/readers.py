@@ -52,7 +52,7 @@ def _reading(subject: object) -> Iterator[None]:
     try:
         yield
     except _DAMAGE as error:
-        cause = "it is truncated, or is no zip archive" if isinstance(error, zipfile.BadZipFile) else error
+        cause = "it is truncated or damaged, or is no zip archive" if isinstance(error, zipfile.BadZipFile) else error
         raise ValueError(f"cannot read {subject}: {cause}") from None
 
 

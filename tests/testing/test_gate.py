@@ -178,12 +178,13 @@ from concurrent.futures import ThreadPoolExecutor
 from ascendsim.testing.fuzzing import fuzz
 from tests.testing import toys
 
+def test_judge(): assert ascendsim.judge(toys.overrun, np.arange(7), np.arange(7)).kind == "undefined"
 def test_fuzz():
     with ThreadPoolExecutor(1) as executor:
         cases = toys.st.just({"x": np.arange(7)})
         assert fuzz(toys.overrun, cases, max_cases=2, executor=executor, shrink_seconds=0).failures
 """
-    run(tests, "--ascendsim").assert_outcomes(passed=1)
+    run(tests, "--ascendsim").assert_outcomes(passed=2)
 
 
 def test_a_report_is_saved_though_the_test_changes_its_input_and_folder(run, pytester):
