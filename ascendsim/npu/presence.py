@@ -56,6 +56,8 @@ def require_device() -> Any:
         if missing := _missing(found.origin):
             raise DeviceUnavailable(f"no Ascend device: {missing}")
     torch_npu = importlib.import_module("torch_npu")
+    if getattr(torch_npu, "is_simulated", False):
+        raise DeviceUnavailable("no Ascend device: under TritonMode or pytest --ascendsim, torch_npu is a stand-in")
     if not torch_npu.npu.is_available():
         raise DeviceUnavailable(f"no Ascend device: {_NO_CARD}")
     return torch_npu

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -66,6 +67,7 @@ def test_every_operator_raises_when_the_card_is_hidden(card, operator):
 def test_asking_imports_neither_torch_nor_numba():
     program = """
 import sys
+from types import SimpleNamespace
 sys.modules["torch_npu"] = None
 from ascendsim import npu
 print(npu.available(), {"torch", "numba"} & set(sys.modules))
@@ -86,3 +88,10 @@ def test_doctor_reports_a_card_that_does_not_start(card, cli):
 
     card.module.npu.get_device_properties = fail
     assert cli("doctor --json").json["missing"] == "aclInit failed"
+
+
+def test_the_stand_in_for_triton_kernels_is_no_device(monkeypatch):
+    stand_in = SimpleNamespace(is_simulated=True, npu=SimpleNamespace(is_available=lambda: True))
+    monkeypatch.setitem(sys.modules, "torch_npu", stand_in)
+    with pytest.raises(npu.DeviceUnavailable, match="torch_npu is a stand-in"):
+        npu.chip()
