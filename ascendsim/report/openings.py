@@ -13,7 +13,7 @@ _MEANINGS = {
     VerdictKind.REORDERED: "the output is one of several that are right",
     VerdictKind.KERNEL_DEFECT: "the simulated kernel gives this output too, so the device is not to blame",
     VerdictKind.UNDEFINED: "on this input the kernel has no fixed result",
-    VerdictKind.UNEXPLAINED: "the simulated kernel does not give this output, in any order of its cores",
+    VerdictKind.UNEXPLAINED: "the simulated kernel does not give this output",
 }
 
 

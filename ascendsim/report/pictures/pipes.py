@@ -36,7 +36,7 @@ _STYLES = {
 _EVERY_PIPE = "ALL"
 _FIRST_LANE, _WIDEST_LANE, _ALL_LANES, _ROW = 58, 104, 470, 19
 _BRACKETS, _PLACE = 46, 96  # pixels beside the lanes, for the loops and for a file's name
-_SMALL_LETTER, _CODE_LETTER = 5.8, 6.1
+_SMALL_LETTER, _CODE_LETTER = 6.3, 6.1
 _MOST_ROWS, _CONTEXT = 36, 8
 
 
