@@ -184,8 +184,7 @@ class Verdict(Displayed):
             it.describe(counted(it.count, "element")) if it.message in self.summary else it for it in self.diagnoses
         )
         lines = [line for diagnosis in said for line in str(diagnosis).split("\n")]
-        lines += [self.reason] * bool(self.summary and self.reason)
         lines += [it.describe(spelled_index(self.index_of(it))) for it in self.samples]
         if self.count > len(self.samples):
             lines.append(f"and {self.count - len(self.samples)} more")
-        return "\n  ".join([f"{self.kind}: {self.summary or self.message}", *lines])
+        return "\n  ".join([f"{self.kind}: {self.message}", *lines])

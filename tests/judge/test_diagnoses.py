@@ -42,7 +42,7 @@ def test_a_dropped_element_is_a_shift(padding, same_kernel):
     verdict = judge("masked_select", observed, X, MASK, same_kernel=same_kernel)
     assert (verdict.kind, verdict.count, patterns(verdict)) == ("unexplained", SELECTED.size - 70_000, ["shift"])
     assert verdict.summary.startswith("The output is wrong: it is shifted by one from element 70000, as if 1 element")
-    assert str(verdict).startswith(f"unexplained: {verdict.summary}\n")
+    assert str(verdict).startswith(f"unexplained: {verdict.summary} ")
     if same_kernel:
         (shift,), store = verdict.diagnoses, verdict.run.explain(70_000).steps[-1]
         assert (shift.cores, shift.tiles, shift.lines) == ((store.core,), (store.tile,), (store.location,))
