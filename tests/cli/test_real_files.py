@@ -3,6 +3,7 @@
 import gzip
 import os
 import pickle
+import re
 import signal
 import stat
 import subprocess
@@ -255,3 +256,14 @@ def test_a_signal_leaves_the_old_file_and_nothing_else(number):
     code = "import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL)" + SIGNALLED  # nohup ignores it
     assert python(code, str(number.value)).returncode == -number
     assert (os.listdir(), Path("a.npy").read_text()) == (["a.npy"], "old")
+
+
+def test_nothing_advises_installing_from_an_index():
+    sources = [
+        *ROOT.glob("ascendsim/**/*.py"),
+        *ROOT.glob("docs/*.md"),
+        *ROOT.glob("examples/*.py"),
+        ROOT / "README.md",
+    ]
+    advice = re.compile(r"install[^\n./]{0,12}ascendsim\[|pip install ascendsim", re.IGNORECASE)
+    assert [it.name for it in sources if advice.search(it.read_text(encoding="utf-8"))] == []

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from ascendsim.testing.strategies import chips
 from tests.testing import toys
 from tests.testing.test_fuzzing import campaign_on, tally
 
@@ -11,12 +12,12 @@ distributed = pytest.importorskip("distributed", reason="needs Dask: pip install
 
 
 def test_the_command_runs_and_shrinks_on_a_cluster(client, cli):
-    line = "fuzz tests.testing.toys:wrong --max-cases 60 --seconds 600 --json --dask"
+    line = "fuzz tests.testing.toys:wrong --any-chip --max-cases 60 --seconds 600 --json --dask"
     with distributed.get_task_stream(client) as stream:
         outcome = cli(line, client.scheduler.address)
     (failure,) = outcome.json["failures"]
     assert (outcome.status, failure["shrunk"], failure["case"]["chip"]["cores"]) == (1, True, 2)
-    assert outcome.json["paths"] == campaign_on(toys.wrong, shrink_seconds=0).paths
+    assert outcome.json["paths"] == campaign_on(toys.wrong, chip=chips(), shrink_seconds=0).paths
     assert {task["key"].partition("-")[0] for task in stream.data} == {"run_batch", "shrink"}
 
 

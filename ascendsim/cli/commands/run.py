@@ -10,6 +10,7 @@ from ...arrays import as_array
 from ...determinism import check_determinism
 from ...judging.deciding import judge_returned
 from ...judging.verdicts import Method, Verdict, VerdictKind
+from ...judging.wording import spelled_index
 from ...operators import Operator, simulate
 from ...report.terminal import describe_array, fields, plain, render_determinism, render_run, section, spaced
 from ...testing.sarif import Alert, repository_root, require_sarif_name, write_sarif
@@ -49,7 +50,9 @@ def _against_reference(operator: Operator, outputs: tuple[np.ndarray, ...], argu
 
 
 def _render_comparison(comparison: Verdict) -> RenderableType:
-    elements = comparison.elements[:_MOST_ELEMENTS_SHOWN]
+    elements = [
+        it.describe(spelled_index(comparison.index_of(it))) for it in comparison.elements[:_MOST_ELEMENTS_SHOWN]
+    ]
     more = [f"and {comparison.count - len(elements):,} more"] if comparison.count > len(elements) else []
     headline = plain(comparison.message, "green" if comparison.right else "red")
     return section("Against the reference", headline, *map(plain, [*elements, *more]))
