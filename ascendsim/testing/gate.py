@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 
 import pytest
 
-from ..chips import Chip
 from ..findings import Finding, Kind, Location
 from ..report.terminal import counted, plain
 from ..results import Run
@@ -99,8 +98,8 @@ def _make_folder(option: str, folder: Path) -> None:
 class Gate:
     """Raises ValueError for a bad option, so that no test is run in vain."""
 
-    def __init__(self, config: pytest.Config, *, chip: str | None, reports: Path | None, sarif: Path | None) -> None:
-        self._config, self._chip = config, None if chip is None else Chip.named(chip)
+    def __init__(self, config: pytest.Config, *, reports: Path | None, sarif: Path | None) -> None:
+        self._config = config
         # Absolute, because tests change the working folder.
         self._reports, self._sarif = (it and config.invocation_params.dir / it.expanduser() for it in (reports, sarif))
         if self._reports:

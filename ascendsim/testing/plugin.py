@@ -13,9 +13,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--ascendsim",
         action="store_true",
-        help="Run Triton kernels on the simulator, and fail each test in which any kernel has a finding.",
+        help="Fail each test in which any kernel has a finding.",
     )
-    group.addoption("--ascendsim-chip", metavar="NAME", help="The chip for Triton kernels. Implies --ascendsim.")
     group.addoption(
         "--ascendsim-reports",
         metavar="FOLDER",
@@ -31,14 +30,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def _open_gate(config: pytest.Config, options: argparse.Namespace) -> None:
-    chip, reports, sarif = (getattr(options, f"ascendsim_{name}", None) for name in ("chip", "reports", "sarif"))
-    if (getattr(options, "ascendsim", False) or chip or reports or sarif) and not config.pluginmanager.has_plugin(
-        _GATE
-    ):
+    reports, sarif = (getattr(options, f"ascendsim_{name}", None) for name in ("reports", "sarif"))
+    if (getattr(options, "ascendsim", False) or reports or sarif) and not config.pluginmanager.has_plugin(_GATE):
         from .gate import Gate
 
         try:
-            gate = Gate(config, chip=chip, reports=reports, sarif=sarif)
+            gate = Gate(config, reports=reports, sarif=sarif)
         except ValueError as error:
             raise pytest.UsageError(str(error)) from None
         config.pluginmanager.register(gate, _GATE)

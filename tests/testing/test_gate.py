@@ -252,7 +252,6 @@ def test_a_clean_session_writes_an_empty_log_and_a_broken_one_says_that_it_is_pa
 @pytest.mark.parametrize(
     ("flag", "cause"),
     [
-        ("--ascendsim-chip=Ascend910B", "did you mean Ascend910B"),
         ("--ascendsim-sarif=test_it.py", "ends in .sarif or .json"),
         ("--ascendsim-reports=kernels.py", "cannot make the folder"),
     ],
