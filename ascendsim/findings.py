@@ -32,6 +32,8 @@ class Kind(StrEnum):
     ORDER_DEPENDENT = auto()
     INVALID_INPUT = auto()
     VENDOR_DEFECT = auto()
+    INEXACT_CHECK = auto()
+    NOT_COMPILED = auto()
 
 
 class Location(NamedTuple):

@@ -74,10 +74,10 @@ def launch(
     __tracebackhide__ = True
     if not isinstance(kernel, Kernel):
         raise TypeError(f"kernel must be a function under @kernel, not {kernel!r}")
-    names = kernel.parameter_names(len(arguments))
 
     def run(device: Device, plan: Plan) -> tuple[np.ndarray, ...]:
         __tracebackhide__ = True
+        names = kernel.for_chip(device.chip).parameter_names(len(arguments))
         placed: list[Any] = []
         for name, argument in zip(names, arguments, strict=True):
             first = next(at for at, it in enumerate(arguments) if it is argument)
@@ -90,7 +90,9 @@ def launch(
     simulation = Simulation(
         name=kernel.name,
         bind=lambda *arrays: {},
-        tiling=lambda chip: Plan(cores_used=min(blocks, chip.cores) if isinstance(blocks, int) else 0),
+        tiling=lambda chip: Plan(
+            cores_used=min(blocks, chip.cores) if isinstance(blocks, int) else 0, reasons=kernel.assumptions
+        ),
         launch=run,
         architecture=kernel.architecture,
     )

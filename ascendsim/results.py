@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -84,6 +83,8 @@ class Run(Displayed):
     `counts` maps each instruction's name to its executions, and `loads` has an entry for each core.
     """
 
+    __slots__ = ("_kept_replay",)  # apart from the fields, so that a run stays plain data to pickle or to print
+
     outputs: tuple[Any, ...]
     plan: Plan
     findings: tuple[Finding, ...]
@@ -114,10 +115,16 @@ class Run(Displayed):
         return self._replay().layout(core)
 
     def _replay(self) -> Replayer:
-        if self not in REPLAYS:
+        if self._replayer is None:
             raise RuntimeError("this run is a copy, which cannot be replayed; ask the one that `simulate` returned")
-        return REPLAYS[self]
+        return self._replayer
 
+    @property
+    def _replayer(self) -> Replayer | None:
+        return getattr(self, "_kept_replay", None)
 
-# Beside the runs, so that a run stays plain data to pickle or to print.
-REPLAYS: WeakKeyDictionary[Run, Replayer] = WeakKeyDictionary()
+    def _keep_replay(self, replayer: Replayer) -> None:
+        object.__setattr__(self, "_kept_replay", replayer)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self)

@@ -11,8 +11,8 @@ import ascendsim
 from ascendsim import Chip, lang
 from ascendsim.operators import OPERATORS
 from ascendsim.simulator.isa.parameters import Params, Text
-from ascendsim.simulator.state.dtypes import DType
-from ascendsim.simulator.state.records import State
+from ascendsim.simulator.state.cores import State
+from ascendsim.simulator.state.handles import DType
 
 WILD = [-(2**63), -(2**40), -(2**31), -33, -2, -1, 255, 4096, 65536, 2**31 - 1, 2**32 + 3, 2**61, 2**63 - 1]
 DTYPES = ["?", "i1", "u1", "i2", "i4", "u4", "i8", "f2", "f4", "f8", "c8", ml_dtypes.bfloat16]

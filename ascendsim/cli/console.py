@@ -105,20 +105,12 @@ def compiling_notice(*, progress: bool = True) -> Iterator[None]:
 
     progress: on a terminal, also keep a line that says what is being done.
     """
-    from numba.core import event
+    from ..simulator.jit.activity import CompilerActivity
 
-    class Notice(event.Listener):
-        started = ended = 0
-
-        def on_start(self, started: Any) -> None:
-            if not self.started:
-                print_notice("Compiling. The machine and the built-in kernels are cached for later runs.")
-            self.started += 1
-
-        def on_end(self, ended: Any) -> None:
-            self.ended += 1
-
-    notice, runs, console = Notice(), [0], Console(stderr=True)
+    notice = CompilerActivity(
+        lambda: print_notice("Compiling. The machine and the built-in kernels are cached for later runs.")
+    )
+    runs, console = [0], Console(stderr=True)
 
     def count(run: Run) -> None:
         runs[0] += 1
@@ -128,7 +120,7 @@ def compiling_notice(*, progress: bool = True) -> Iterator[None]:
             return f"Compiling, {counted(notice.ended, 'function')} so far"
         return f"Working, {counted(runs[0], 'run')} done" if runs[0] else "Simulating"
 
-    with event.install_listener("numba:compile", notice), contextlib.ExitStack() as shown:
+    with notice.watching(), contextlib.ExitStack() as shown:
         if progress and console.is_terminal and not console.is_dumb_terminal:
             shown.enter_context(watching(count))
             shown.enter_context(showing_progress(activity))

@@ -15,6 +15,7 @@ from ..judging.comparison import NOWHERE, differences
 from ..judging.verdicts import Diagnosis, Pattern, Verdict
 from ..judging.wording import spelled_index
 from ..results import Plan, Run
+from ..simulator.target.cores import MAX_BLOCKS
 from .cuts import cut_of
 from .pictures.canvas import Picture
 from .pictures.cut import draw_cut
@@ -135,8 +136,6 @@ class Gallery:
         yield from (replace(it, other=None) for it in (*blamed, *stores, *causes))
 
     def _focus(self, core: int | None, foremost: Collection[Kind] = ()) -> _Focus:
-        from ..simulator.runtime.device import MAX_BLOCKS  # numba, which a plan's pictures do without
-
         assert self.run
         if core is not None:
             may_have_more = self.run.plan.chip and len(self.run.loads) >= self.run.plan.chip.cores

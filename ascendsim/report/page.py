@@ -16,7 +16,6 @@ from ..arrays import as_array
 from ..display import Displayed
 from ..findings import Location, by_cause
 from ..judging.verdicts import Verdict, VerdictKind
-from ..results import REPLAYS
 from ..writing import replacing
 from .gallery import Gallery
 from .openings import meaning, opening
@@ -81,8 +80,8 @@ def _summary(gallery: Gallery) -> Iterator[tuple[str, Any]]:
             yield "ported from", original
         if plan.defects:
             yield "defects of these shapes", ", ".join(plan.defects)
-    if gallery.run and gallery.run in REPLAYS:
-        yield from _arguments(REPLAYS[gallery.run].given)
+    if gallery.run and gallery.run._replayer:
+        yield from _arguments(gallery.run._replayer.given)
     if gallery.run and gallery.run.outputs:
         yield "outputs", "; ".join(describe_array(as_array("output", it)) for it in gallery.run.outputs)
 

@@ -12,7 +12,7 @@ from ..arrays import as_flag, like_inputs, require_values, unpacked
 from ..chips import Chip, resolve_chip
 from ..defects import Defect
 from ..findings import Finding, KernelError, KernelWarning, Kind
-from ..results import REPLAYS, Plan, Run
+from ..results import Plan, Run
 from .tracing.replay import Replay, as_outputs
 
 _FATAL = {
@@ -124,23 +124,23 @@ def execute(
     surveying: bool = False,
 ) -> Run:
     from .runtime.device import Device  # numba is imported by the first run, not with the package
+    from .runtime.second_looks import settled
 
     __tracebackhide__ = True
     inputs = (*positional, *keywords.values())
     require_values(inputs)
     arguments = simulation.bind(*positional, **keywords)
     plan = make_plan(simulation, arguments, chip, repaired)
-    assert plan.chip
-    device = Device(
-        plan.chip,
-        check=as_flag("check", check),
-        schedule=schedule,
-        python_cores=python_cores,
-        host_threads=host_threads,
-        surveying=surveying,
-    )
-    outputs = as_outputs(simulation.launch(device, plan, **arguments))
-    findings, notes = _name_defects(simulation.defects, plan, *device._findings.split())
+    settings: dict[str, Any] = {"schedule": schedule, "python_cores": python_cores, "host_threads": host_threads}
+
+    def run_host(variation: Any) -> tuple[Device, tuple[Any, ...]]:
+        __tracebackhide__ = True
+        assert plan.chip
+        device = Device(plan.chip, check=as_flag("check", check), surveying=surveying, _variation=variation, **settings)
+        return device, as_outputs(simulation.launch(device, plan, **arguments))
+
+    device, outputs = settled(run_host)
+    findings, notes = _name_defects(simulation.defects, plan, *device._findings_and_notes())
     run = Run(
         outputs=like_inputs(outputs, inputs),
         plan=plan,
@@ -149,7 +149,7 @@ def execute(
         counts=device._counts(),
         loads=device._core_loads(),
     )
-    REPLAYS[run] = Replay(simulation.launch, plan, arguments, inputs, outputs, schedule, python_cores)
+    run._keep_replay(Replay(simulation.launch, plan, arguments, inputs, outputs, schedule, python_cores))
     announce(run)
     return run
 

@@ -17,7 +17,7 @@ from ..arrays import as_flag, as_integer, to_torch
 from ..chips import ARCHITECTURES, Chip, resolve_chip
 from ..findings import Finding, KernelWarning, Kind, Location
 from ..operators import Operator, find_operator
-from ..results import REPLAYS, Run
+from ..results import Run
 from ..simulator.execution import announce, execute, make_plan, unwatched
 from .coverage import TRANSLATORS, is_composite, is_indexing
 from .records import Fallback, SimulatedCall, is_order_dependent, summarize
@@ -65,7 +65,7 @@ def _with_collision(run: Run, translation: Translation) -> Run:
     found = Finding(kind=Kind.ORDER_DEPENDENT, message=translation.collision, location=_caller()[0])
     is_sum = run.plan.operator == "scatter_add_with_sorted"
     amended = replace(run, notes=(found, *run.notes)) if is_sum else replace(run, findings=(found, *run.findings))
-    REPLAYS[amended] = REPLAYS[run]
+    amended._keep_replay(run._replay())
     return amended
 
 

@@ -1,1 +1,1 @@
-"""The checks, one to a file. Instructions tell them what they touch, and they report what is wrong with it."""
+"""One file for each check. The access layer calls them, and `problems` is how they report."""

@@ -1,21 +1,34 @@
-"""Counting the steps of compiled loops, so that none can outrun the budget or Ctrl-C."""
+"""Counting a block's steps, so that no loop can outrun its budget or Ctrl-C."""
 
-from ..jit.memory import call_python, likely, wrapping_add
+import time
+
+from ..jit.memory import likely, nanoseconds, wrapping_add
 from ..jit.routine import cold, inlined
-from ..state.records import State
-from .report import REFUEL
+from ..state.cores import State
+from ..state.requests import Ask, ask
 
-FUEL = 1 << 16  # steps between two visits to Python, which checks the budget and sees Ctrl-C
+STEPS_BETWEEN_COUNTS = 1 << 16
+_LONGEST_ABSENCE = 50_000_000  # nanoseconds for which Python, which runs the signal handlers, is left out
+_CLOCK = time.CLOCK_MONOTONIC
 
 
 @cold
-def _refuel(core: State, site: int) -> None:
+def _count_steps(core: State, site: int) -> None:
     core.site = site
-    call_python(core.host, REFUEL)
+    ask(core, Ask.COUNT_STEPS.value)
 
 
 @inlined
 def spend(core: State, steps: int, site: int) -> None:
-    core.fuel = wrapping_add(core.fuel, -steps)
-    if not likely(core.fuel >= 0):
-        _refuel(core, site)
+    core.steps_left = wrapping_add(core.steps_left, -steps)
+    if not likely(core.steps_left >= 0):
+        _count_steps(core, site)
+
+
+@cold
+def see_signals(core: State) -> None:
+    """For work that takes long in few steps."""
+    now = nanoseconds(_CLOCK)
+    if now - core.visited_at > _LONGEST_ABSENCE:
+        core.visited_at = now
+        ask(core, Ask.SEE_SIGNALS.value)

@@ -1,122 +1,260 @@
-"""Hazards between the pipes of one core, in the UB, by happens-before.
+"""Hazards between the pipes of one core, in its local memory, by address and by happens-before.
 
-A pipe's clock ticks whenever something could wait for it, so accesses with one clock are alike to every other pipe.
-Scalar reads are done once issued: they must wait for earlier writes, but nothing has to wait for them.
+A write forgets what came before it: that was either ordered before it, or has been reported. Scalar reads are done once
+issued, so they must wait for earlier writes, but nothing has to wait for them.
 """
 
-from ...chips import ASCEND_950
 from ...findings import Kind
+from ..jit.elements import element
+from ..jit.memory import byte_at, fill_bytes, likely, move_bytes, set_byte
+from ..jit.records import clear, copy_record
 from ..jit.routine import inlined, routine
-from ..state.records import FREE, MAX_PENDING, PASSING_FLAG, PIPE_NAMES, PIPES, READ, Flag, Pending, Region, S, State, V
-from .report import Event, problem, report
+from ..state.cores import State
+from ..state.regions import FREE, Region
+from ..state.segments import MAX_GATHERS, Gather, Segment
+from ..target.dtypes import UINT32
+from ..target.pipes import PIPE_NAMES, PIPES, S
+from .order import auto_synced, await_pipe, in_order
+from .problems import Description, Event, problem, report
+from .segments import absorb_next, cut, have_one_history, segment_from, start_of_segment
+from .shadows import share_local_memory
+from .undefined import overrun_cause
+
+_OFFSET_BYTES = 4
 
 
-def describe_hazard(event: Event) -> str:
-    """`a` and `b` are the earlier and the later pipe. `c` has bit 0 if the earlier writes, and bit 1 if the later."""
-    earlier, later = PIPE_NAMES[event.a], PIPE_NAMES[event.b]
-    name = ("", "read after write", "write after read", "write after write")[event.c]
-    wait = (
-        f"pipe_barrier({later})" if earlier == later else f"set_flag({earlier}, {later}), wait_flag({earlier}, {later})"
-    )
-    return (
-        f"{name}: {event.instruction} on {later} {'writes' if event.c & 2 else 'reads'} {event.element}, "
-        f"which {event.other_instruction} on {earlier} may still be {'writing' if event.c & 1 else 'reading'}; "
+def _describe_hazard(event: Event, earlier: int, later: int, earlier_writes: int, later_writes: int) -> Description:
+    assert event.region
+    first, second = PIPE_NAMES[earlier], PIPE_NAMES[later]
+    wait = event.dialect.barrier(second) if earlier == later else event.dialect.wait(first, second)
+    message = (
+        f"{'write' if later_writes else 'read'} after {'write' if earlier_writes else 'read'}: "
+        f"{event.instruction} on {second} {'writes' if later_writes else 'reads'} {event.element}, "
+        f"which {event.other_instruction} on {first} may still be {'writing' if earlier_writes else 'reading'}; "
         f"add {wait} between them"
     )
+    if not 0 <= event.address - event.region.base < event.region.size:
+        return Description(message, follows=overrun_cause(event.tensor))
+    missing_wait = "wait", event.other, later
+    return Description(message, causes=missing_wait, follows=missing_wait)
 
 
-HAZARD = problem(Kind.PIPE_HAZARD, describe_hazard)
+HAZARD = problem(Kind.PIPE_HAZARD, _describe_hazard)
 USE_AFTER_FREE = problem(
     Kind.USE_AFTER_FREE,
-    lambda event: (
-        f"{event.instruction} uses {event.element} after {event.other_instruction}; free it after its last use"
+    lambda event: Description(
+        f"{event.instruction} uses {event.element} after {event.other_instruction}; free it after its last use",
+        causes=("freed", event.other),
+        follows=("freed", event.other),
+    ),
+)
+USE_AFTER_RESET = problem(
+    Kind.USE_AFTER_FREE,
+    lambda event: Description(
+        f"{event.instruction} uses {event.element}, but {event.other_instruction} gave that buffer up, and its bytes "
+        "may be another's now; make the buffer again after it",
+        causes=("freed", event.other),
+        follows=("freed", event.other),
     ),
 )
 
 
-@inlined
-def in_order(core: State, earlier: int, later: int) -> bool:
-    """Whether the chip keeps two instructions of these pipes in order by itself."""
-    return earlier == later and (later == S or (later == V and core.architecture == ASCEND_950))
-
-
-@inlined
-def auto_synced(core: State, earlier: int, later: int) -> bool:
-    return core.auto_sync != 0 and (earlier == S or later == S or (earlier == V and later == V))
-
-
 @routine
-def snapshot(core: State, pipe: int, into: Flag) -> None:
-    """All that will be done when `pipe` has done what it has been given."""
-    core.clock[pipe] += 1
-    for other in range(PIPES):
-        into.seen[other] = core.seen[PIPES * pipe + other]
-    into.seen[pipe] = core.clock[pipe]
-
-
-@routine
-def await_snapshot(core: State, waiter: int, flag: Flag) -> None:
-    """S issues every instruction, so when it waits, they all do."""
-    for pipe in range(waiter, PIPES if waiter == S else waiter + 1):
-        for other in range(PIPES):
-            core.seen[PIPES * pipe + other] = max(core.seen[PIPES * pipe + other], flag.seen[other])
-
-
-@routine
-def await_pipe(core: State, waiter: int, pipe: int) -> None:
-    snapshot(core, pipe, core.flags[PASSING_FLAG])
-    await_snapshot(core, waiter, core.flags[PASSING_FLAG])
+def _report_dead_buffer(core: State, region: Region, address: int) -> None:
+    if region.use.retired_at:
+        share_local_memory(core, region)
+        report(core, USE_AFTER_RESET(other=region.use.retired_at), region, address)
+    else:
+        report(core, USE_AFTER_FREE(other=region.use.changed_at), region, address)
 
 
 @inlined
-def _copy(target: Pending, source: Pending) -> None:
-    target.start, target.end, target.pipe, target.clock = source.start, source.end, source.pipe, source.clock
-    target.written, target.site, target.serial = source.written, source.site, source.serial
+def _require_alive(core: State, region: Region, address: int) -> None:
+    if not likely(region.use.life != FREE and region.use.retired_at == 0):
+        _report_dead_buffer(core, region, address)
+
+
+@inlined
+def _is_unfinished(core: State, pipe: int, stamp: int) -> bool:
+    """Whether that access may overlap in time with the instruction that is being issued."""
+    return stamp > core.order.clocks[core.pipe].seen[pipe] and not (
+        pipe == core.pipe and (stamp == core.serial or in_order(core, pipe, pipe))
+    )
 
 
 @routine
-def touch(core: State, region: Region, start: int, end: int, access: int) -> None:
-    pipe, writes = core.pipe, int(access != READ)
-    if region.life == FREE:
-        report(core, USE_AFTER_FREE, region, start, region.changed_at, 0, 0, 0)
+def _conflict(core: State, region: Region, offset: int, pipe: int, site: int, wrote: bool, writes: bool) -> int:
+    """With an unfinished access. Returns its site."""
+    if auto_synced(core, pipe, core.pipe):
+        await_pipe(core, core.pipe, pipe)
+        return 0
+    occurrence = HAZARD(earlier=pipe, later=core.pipe, earlier_writes=wrote, later_writes=writes, other=site)
+    report(core, occurrence, region, core.local + offset)
+    return site
 
-    kept = 0
-    for position in range(region.pending_length):
-        old = region.pending[position]
-        if core.seen[PIPES * S + old.pipe] > old.clock:
-            continue  # the scalar unit has waited for it, so all that comes later has too
-        if old.start < end and start < old.end:
-            conflict = (old.written or writes) and old.serial != core.serial and not in_order(core, old.pipe, pipe)
-            if conflict and core.seen[PIPES * pipe + old.pipe] <= old.clock:
-                if auto_synced(core, old.pipe, pipe):
-                    await_pipe(core, pipe, old.pipe)
-                else:
-                    report(
-                        core, HAZARD, region, max(start, old.start), old.site, old.pipe, pipe, old.written + 2 * writes
-                    )
-            if start <= old.start and old.end <= end and (writes or (old.pipe == pipe and not old.written)):
-                continue  # whatever must wait for it must now wait for this access
-        if kept != position:
-            _copy(region.pending[kept], old)
-        kept += 1
-    region.pending_length = kept
-    if pipe == S and not writes:
+
+@inlined
+def _check_last_write(core: State, region: Region, segment: Segment, offset: int, writes: bool, reported: int) -> int:
+    """`reported` is the last site that this access was reported against, and so is the result."""
+    if _is_unfinished(core, segment.write_pipe, segment.write_stamp) and segment.write_site != reported:
+        return _conflict(core, region, offset, segment.write_pipe, segment.write_site, True, writes)
+    return reported
+
+
+@inlined
+def _check_reads(core: State, region: Region, segment: Segment, offset: int, reported: int) -> int:
+    for pipe in range(PIPES):
+        stamp, site = segment.read_stamps[pipe], segment.read_sites[pipe]
+        if stamp == core.serial:
+            stamp, site = segment.displaced_stamp, segment.displaced_site
+        if _is_unfinished(core, pipe, stamp) and site != reported:
+            reported = _conflict(core, region, offset, pipe, site, False, True)
+    return reported
+
+
+@inlined
+def _keep_read(segment: Segment, pipe: int, stamp: int, site: int) -> None:
+    if segment.read_stamps[pipe] < stamp:
+        segment.displaced_stamp, segment.displaced_site = segment.read_stamps[pipe], segment.read_sites[pipe]
+        segment.read_stamps[pipe], segment.read_sites[pipe] = stamp, site
+
+
+@inlined
+def _may_meet_a_write(core: State) -> bool:
+    found = False
+    for pipe in range(PIPES):
+        found |= _is_unfinished(core, pipe, core.segments.write_stamps[pipe])
+    return found
+
+
+@routine
+def check_read(core: State, region: Region, address: int, length: int) -> None:
+    segments, start, reported = core.segments, address - core.local, 0
+    end = start + length
+    _require_alive(core, region, address)
+    if core.pipe == S:
+        offset = start_of_segment(segments, region, start) if _may_meet_a_write(core) else end
+        while offset < end:
+            segment = segment_from(segments, offset)
+            reported, offset = (
+                _check_last_write(core, region, segment, max(start, offset), False, reported),
+                segment.end,
+            )
         return
+    cut(segments, region, start)
+    cut(segments, region, end)
+    segment = segment_from(segments, start)
+    reported = _check_last_write(core, region, segment, start, False, reported)
+    _keep_read(segment, core.pipe, core.serial, core.site)
+    while segment.end < end:
+        following = segment_from(segments, segment.end)
+        reported = _check_last_write(core, region, following, segment.end, False, reported)
+        _keep_read(following, core.pipe, core.serial, core.site)
+        if have_one_history(segment, following):
+            absorb_next(segments, segment)
+        else:
+            segment = following
 
-    if kept:
-        last = region.pending[kept - 1]
-        alike = last.site == core.site and last.pipe == pipe and last.clock == core.clock[pipe]
-        if alike and last.written == writes and start <= last.end and last.start <= end:
-            last.start, last.end, last.serial = min(start, last.start), max(end, last.end), core.serial
-            return
-    if kept == MAX_PENDING:  # forget the oldest of the busiest site: that can miss a hazard, but never invent one
-        kept -= 1
-        victim = 0
-        while victim < kept and region.pending[victim].site != core.site:
-            victim += 1
-        for position in range(victim % kept, kept):
-            _copy(region.pending[position], region.pending[position + 1])
-    new = region.pending[kept]
-    new.start, new.end, new.pipe, new.clock = start, end, pipe, core.clock[pipe]
-    new.written, new.site, new.serial = writes, core.site, core.serial
-    region.pending_length = kept + 1
+
+@routine
+def _check_gathers(core: State, region: Region, start: int, end: int) -> None:
+    """Before a write, which also makes them forget the bytes at their ends that it covers."""
+    segments, kept = core.segments, 0
+    for position in range(segments.gather_count):
+        gather = segments.gathers[position]
+        low, high = max(start, gather.low), min(end, gather.high)
+        if low < high and _is_unfinished(core, gather.pipe, gather.stamp):
+            first = high
+            for lane in range(gather.count):
+                offset = gather.source + gather.scale * element(UINT32, gather.table, lane)
+                first = min(first, max(low, offset)) if offset + gather.size > low else first
+            if first < high:
+                _conflict(core, region, first, gather.pipe, gather.site, False, True)
+        if low < high and low == gather.low:
+            gather.low = high
+        elif low < high and high == gather.high:
+            gather.high = low
+        if gather.low < gather.high:
+            copy_record(segments.gathers[kept], gather)
+            kept += 1
+    segments.gather_count = kept
+
+
+@routine
+def check_write(core: State, region: Region, address: int, length: int) -> None:
+    segments, start = core.segments, address - core.local
+    end = start + length
+    _require_alive(core, region, address)
+    if segments.gather_count and start < segments.gather_high and segments.gather_low < end:
+        _check_gathers(core, region, start, end)
+    cut(segments, region, start)
+    cut(segments, region, end)
+    segment = segment_from(segments, start)
+    reported_write = _check_last_write(core, region, segment, start, True, 0)
+    reported_read = _check_reads(core, region, segment, start, 0)
+    while segment.end < end:
+        following = segment_from(segments, segment.end)
+        reported_write = _check_last_write(core, region, following, segment.end, True, reported_write)
+        reported_read = _check_reads(core, region, following, segment.end, reported_read)
+        absorb_next(segments, segment)
+    stamp = core.order.scalar_stamp if core.pipe == S else core.serial
+    clear(segment)
+    segment.end, segment.write_pipe, segment.write_stamp, segment.write_site = end, core.pipe, stamp, core.site
+    segments.write_stamps[core.pipe] = stamp
+
+
+@routine
+def _spell_out(core: State, gather: Gather) -> None:
+    """Put a gather's reads into the segments."""
+    segments, is_read, start = core.segments, core.shadows.other_marks, gather.low
+    fill_bytes(is_read + gather.low, 0, gather.high - gather.low)
+    for lane in range(gather.count):
+        for byte in range(gather.size):
+            set_byte(is_read, gather.source + gather.scale * element(UINT32, gather.table, lane) + byte, 1)
+    while start < gather.high:
+        end = start
+        while end < gather.high and byte_at(is_read, end):
+            end += 1
+        if start < end:
+            cut(segments, core.all_local, start)
+            cut(segments, core.all_local, end)
+        while start < end:
+            _keep_read(segment_from(segments, start), gather.pipe, gather.stamp, gather.site)
+            start = segment_from(segments, start).end
+        start = end + 1
+
+
+@routine
+def check_gather(
+    core: State, region: Region, source: int, table: int, scale: int, count: int, size: int, low: int, high: int
+) -> bool:
+    """Check at once the reads of `size` bytes at each `source + scale * table[lane]`, which lie from `low` to `high`.
+
+    Returns False, having done nothing, if an unfinished write lies there too: they must then be checked one by one.
+    """
+    segments, end = core.segments, high - core.local
+    offset = start_of_segment(segments, region, low - core.local) if _may_meet_a_write(core) else end
+    while offset < end:
+        segment = segment_from(segments, offset)
+        if _is_unfinished(core, segment.write_pipe, segment.write_stamp):
+            return False
+        offset = segment.end
+    _require_alive(core, region, source + scale * element(UINT32, table, 0))
+
+    if segments.gather_count == MAX_GATHERS or segments.tables_used + _OFFSET_BYTES * count > segments.tables_size:
+        for position in range(segments.gather_count):
+            old = segments.gathers[position]
+            if old.stamp > core.order.clocks[S].seen[old.pipe]:
+                _spell_out(core, old)
+        segments.gather_count = 0
+    if segments.gather_count == 0:
+        segments.tables_used, segments.gather_low, segments.gather_high = 0, segments.size, 0
+    gather = segments.gathers[segments.gather_count]
+    gather.low, gather.high, gather.source = low - core.local, end, source - core.local
+    gather.table, gather.scale, gather.count, gather.size = segments.tables + segments.tables_used, scale, count, size
+    gather.pipe, gather.stamp, gather.site = core.pipe, core.serial, core.site
+    move_bytes(gather.table, table, _OFFSET_BYTES * count)
+    segments.gather_count += 1
+    segments.tables_used += _OFFSET_BYTES * count
+    segments.gather_low, segments.gather_high = min(segments.gather_low, gather.low), max(segments.gather_high, end)
+    return True

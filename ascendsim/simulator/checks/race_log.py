@@ -1,169 +1,251 @@
-"""The log of accesses that `races` sweeps: global memory between barriers, and the UB during one SIMT call."""
+"""The log of accesses that `races` sweeps: global memory between barriers, and local memory during one SIMT call."""
 
-import ctypes
+from ..jit.bitmaps import bitmap_size, few_bits, fill_bits, find_bit, set_few_bits
+from ..jit.elements import CODE, by_dtype, element, size_log2, unsigned_of_size
+from ..jit.formulas import Packing, formula
+from ..jit.memory import calloc, fill_bytes, free, realloc, trailing_zeros
+from ..jit.records import clear, size_in_bytes
+from ..jit.routine import family, inlined, routine
+from ..state.cores import State
+from ..state.logs import NO_THREAD, WRITE, WRITE_BACK, Access, RaceLog, access_at, context_at
+from ..state.regions import WORKSPACE, Region
+from ..state.requests import allocated
+from ..target.dtypes import CODES, UINT8, UINT32
+from .order import done_before
 
-from ..jit.bitmaps import few_bits, fill_bits, find_bit, set_few_bits
-from ..jit.memory import calloc, fill_bytes, free, realloc, same_bytes
-from ..jit.routine import inlined, routine
-from ..state.records import ATOMIC, PIPES, WRITE, Access, Context, Region, State, access_at, context_at
-from .report import allocated
-
-LINE = 3  # a kind of access beside READ, WRITE and ATOMIC: the cache line that a scalar store will write back
-KIND = 3
-CHANGES = 4  # a store that changes bytes which were stored since the last barrier
-SHIFT = 3  # where the flags hold log2 of the bytes for each thread
+_TRAITS = Packing(kind=WRITE_BACK + 1, element_size_log2=4)
+kind_of, _element_size_log2 = map(_TRAITS.field, ("kind", "element_size_log2"))
+# An entry's other traits. It CHANGES bytes that were stored since the last barrier, or is the REST of a store that
+# does. Its elements are all ONE_THREAD's, and not each the next thread's. A poll has OBSERVED it. It was JUDGED by a
+# sweep, which may have found it LIVE.
+CHANGES, REST, ONE_THREAD, OBSERVED, JUDGED, LIVE = (_TRAITS.words << position for position in range(6))
 
 _LONGEST_ENTRY = 1 << 30
-_ACCESS_BYTES = ctypes.sizeof(Access)
-_CONTEXT_BYTES = ctypes.sizeof(Context)
+_COMPARED_AT_ONCE = 64
+
+
+@formula
+def _traits(kind: int, element_size_log2: int) -> int:
+    return _TRAITS.pack(kind=kind, element_size_log2=element_size_log2)
+
+
+@inlined
+def current_thread(core: State) -> int:
+    item, count = core.threads.item, core.threads.count
+    return item if item < count else item & count - 1 if count & count - 1 == 0 else item % count
+
+
+@inlined
+def thread_at(entry: Access, threads: int, position: int) -> int:
+    if entry.traits & ONE_THREAD:
+        return entry.thread
+    thread = entry.thread + ((position - entry.start) >> _element_size_log2(entry.traits))
+    return thread if thread < threads else thread % threads
 
 
 @routine
-def _context_here(core: State) -> int:
+def _context_here(core: State, log: RaceLog) -> int:
     """An instruction has one context, but a SIMT call has one for each site in its loop."""
-    launch = core.launch
-    if core.context_serial != core.serial:
-        core.context, core.context_serial = launch.context_length, core.serial
-    for position in range(core.context, launch.context_length):
-        if launch.contexts[position].site == core.site:
+    if log.stamp != core.serial:
+        log.stamp, log.first_context = core.serial, log.context_length
+    for position in range(log.first_context, log.context_length):
+        if log.contexts[position].site == core.site:
             return position
-    if launch.context_length == launch.context_capacity:
-        capacity = 2 * launch.context_capacity + 64
-        launch.contexts = context_at(allocated(core, realloc(launch.contexts.address, capacity * _CONTEXT_BYTES)))
-        launch.context_capacity = capacity
-    context = launch.contexts[launch.context_length]
-    launch.context_length += 1
-    context.block, context.pipe, context.tile, context.threads = core.id, core.pipe, core.tile, core.threads
-    context.site, context.serial, context.clock = core.site, core.serial, core.clock[core.pipe]
-    for pipe in range(PIPES):
-        context.seen[pipe] = core.seen[PIPES * core.pipe + pipe]
-    return launch.context_length - 1
+    if log.context_length == log.context_capacity:
+        capacity = 2 * log.context_capacity + 16
+        contexts = allocated(core, realloc(log.contexts.address, capacity * size_in_bytes(log.contexts)))
+        log.contexts, log.context_capacity = context_at(contexts), capacity
+    context = log.contexts[log.context_length]
+    log.context_length += 1
+    context.block, context.pipe, context.tile, context.threads = core.id, core.pipe, core.tile, core.threads.count
+    context.site, context.stamp, context.low, context.high = core.site, core.serial, 0, 0
+    context.has_gaps, context.signal = core.threads.count != 0, 0
+    done_before(core, context.clock)
+    return log.context_length - 1
 
 
 @routine
-def _note_store(core: State, region: Region, start: int, end: int, source: int) -> int:
-    """Mark the bytes as stored. Returns CHANGES if `source` differs from what was stored there before."""
-    if region.written == 0:
-        region.written = allocated(core, calloc((region.size >> 3) + 16))
-    if end - start <= 8 and start & (end - start - 1) == 0 and not few_bits(region.written, start, end - start):
-        set_few_bits(region.written, start, end - start)  # an aligned element's first store
-        return 0
-    changes = 0
-    position = find_bit(region.written, start, end, 1)
-    while position < end and not changes:
-        region.contended = 1
-        stop = find_bit(region.written, position, end, 0)
-        if not same_bytes(region.base + position, source + position - start, stop - position):
-            changes = CHANGES
-        position = find_bit(region.written, stop, end, 1)
-    fill_bits(region.written, start, end, 1)
-    return changes
+def _grow(core: State, log: RaceLog) -> None:
+    capacity = 4 * log.capacity + 16
+    entries = allocated(core, realloc(log.entries.address, capacity * size_in_bytes(log.entries)))
+    log.entries, log.capacity = access_at(entries), capacity
 
 
 @inlined
-def _goes_on(core: State, region: Region) -> bool:
+def _append(core: State, log: RaceLog, context: int, start: int, length: int, thread: int, traits: int) -> None:
+    if log.length == log.capacity:
+        _grow(core, log)
+    entry = log.entries[log.length]
+    entry.start, entry.length, entry.context, entry.thread, entry.traits = start, length, context, thread, traits
+    log.length += 1
+
+
+@inlined
+def _goes_on(core: State, log: RaceLog) -> bool:
     """Whether the log's last entry is from this instruction and site."""
-    if region.log_length == 0 or core.context_serial != core.serial:
+    if log.stamp != core.serial:
         return False
-    context = region.log[region.log_length - 1].context
-    return context >= core.context and core.launch.contexts[context].site == core.site
-
-
-@routine
-def log_access(core: State, region: Region, address: int, length: int, access: int, source: int) -> None:
-    """Call before a store, with the address of its bytes in `source`. In a SIMT call the access is one element."""
-    start, end = max(0, address - region.base), min(region.size, address - region.base + length)
-    if start >= end:
-        return
-    flags, item = access, -1
-    if access == WRITE:
-        flags |= _note_store(core, region, start, end, source + region.base + start - address)
-    if core.threads:
-        flags, item = flags | (length >> 1 if length < 8 else 3) << SHIFT, core.item % core.threads
-    region.accesses_seen |= 1 << access
-
-    if _goes_on(core, region):
-        last = region.log[region.log_length - 1]
-        context, last_end = last.context, last.start + last.length
-        if end - last.start < _LONGEST_ENTRY:
-            if last.flags == flags and last_end == start and (item < 0 or _continues(last, item, core.threads)):
-                last.length = end - last.start
-                return
-            if last.flags == flags and item < 0 and last.start <= start and end <= last_end:
-                return
-    else:
-        context = _context_here(core)
-    for piece in range(start, end, _LONGEST_ENTRY):
-        _append(core, region, context, piece, min(end - piece, _LONGEST_ENTRY), item, flags)
-
-
-@routine
-def _grow(core: State, region: Region) -> None:
-    capacity = 4 * region.log_capacity + 16
-    region.log = access_at(allocated(core, realloc(region.log.address, capacity * _ACCESS_BYTES)))
-    region.log_capacity = capacity
+    context = log.entries[log.length - 1].context
+    return context >= log.first_context and log.contexts[context].site == core.site
 
 
 @inlined
-def _append(core: State, region: Region, context: int, start: int, length: int, item: int, flags: int) -> None:
-    if region.log_length == region.log_capacity:
-        _grow(core, region)
-    entry = region.log[region.log_length]
-    entry.start, entry.length = start, length
-    entry.context, entry.item, entry.flags = context, item, flags
-    region.log_length += 1
-
-
-@inlined
-def log_first_store(core: State, region: Region, start: int, length: int) -> bool:
-    """A quicker `log_access` for an instruction's later stores of one aligned element, if nothing was stored there."""
-    if region.written == 0 or region.log_length == 0 or core.context_serial != core.serial:
+def _extends(last: Access, start: int, length: int, thread: int, threads: int) -> bool:
+    """Add a thread's element to the entry, if that can stand for it."""
+    if start != last.start + last.length or last.length >= _LONGEST_ENTRY:
+        return last.start <= start <= last.start + last.length - length and thread_at(last, threads, start) == thread
+    if last.length == length and last.thread == thread:
+        last.traits |= ONE_THREAD
+    elif thread_at(last, threads, start) != thread:
         return False
-    if few_bits(region.written, start, length):
-        return False
-    set_few_bits(region.written, start, length)
-    region.accesses_seen |= 1 << WRITE
-    last = region.log[region.log_length - 1]
-    if last.start + last.length == start and last.context == core.context and last.flags == WRITE:
-        last.length += length
-    else:
-        _append(core, region, core.context, start, length, -1, WRITE)
+    last.length += length
     return True
 
 
 @inlined
-def _continues(entry: Access, thread: int, threads: int) -> bool:
-    return entry.item >= 0 and (entry.item + (entry.length >> (entry.flags >> SHIFT))) % threads == thread
+def extend_last_entry(core: State, region: Region, address: int, length: int, access: int) -> bool:
+    """The quick way to log a thread's read or atomic. Returns whether it was possible."""
+    log = region.log
+    if not _goes_on(core, log):
+        return False
+    last = log.entries[log.length - 1]
+    return last.traits & ~ONE_THREAD == _traits(access, trailing_zeros(length)) and _extends(
+        last, address - region.base, length, current_thread(core), core.threads.count
+    )
 
 
 @inlined
-def log_atomic(core: State, region: Region, address: int, length: int) -> None:
-    """While a region sees only atomics, their exact bytes and threads rarely matter, so neighbours share an entry."""
-    start = address - region.base
-    if region.accesses_seen == 1 << ATOMIC and core.context_serial == core.serial and not core.launch.surveying:
-        last = region.log[region.log_length - 1]
-        reach = last.start + last.length
-        if last.context >= core.context and last.start <= start <= reach and last.length < _LONGEST_ENTRY >> 1:
-            last.length, last.item = max(reach, start + length) - last.start, -1
+def _add(core: State, log: RaceLog, start: int, end: int, traits: int) -> None:
+    threads, goes_on = core.threads.count, _goes_on(core, log)
+    last = log.entries[log.length - 1]
+    context = last.context if goes_on else _context_here(core, log)
+    if threads:
+        thread, traits = current_thread(core), traits | _traits(0, min(trailing_zeros(end - start), 3))
+        if not (
+            goes_on and last.traits & ~ONE_THREAD == traits and _extends(last, start, end - start, thread, threads)
+        ):
+            _append(core, log, context, start, end - start, thread, traits | ONE_THREAD * (end - start > 8))
+        return
+    extent = log.contexts[context]
+    if kind_of(traits) != WRITE_BACK:
+        extent.has_gaps |= extent.high != 0 and extent.high != start
+        extent.low, extent.high = min(extent.low, start) if extent.high else start, max(extent.high, end)
+    if goes_on and last.traits == traits and last.start + last.length == start and end - last.start < _LONGEST_ENTRY:
+        last.length = end - last.start
+        return
+    for piece in range(start, end, _LONGEST_ENTRY):
+        _append(core, log, context, piece, min(end - piece, _LONGEST_ENTRY), NO_THREAD, traits)
+
+
+@family(CODES, by_dtype)
+def _like_the_first(code: int, old: int, new: int, count: int) -> tuple[int, int]:
+    """Whether the first element changes, and for how many elements that stays so."""
+    changes, done = element(CODE, old, 0) != element(CODE, new, 0), 1
+    while done + _COMPARED_AT_ONCE <= count:
+        unlike = False
+        for lane in range(done, done + _COMPARED_AT_ONCE):
+            unlike |= (element(CODE, old, lane) != element(CODE, new, lane)) != changes
+        if unlike:
+            break
+        done += _COMPARED_AT_ONCE
+    while done < count and (element(CODE, old, done) != element(CODE, new, done)) == changes:
+        done += 1
+    return int(changes), done
+
+
+@routine
+def _log_overwrite(core: State, region: Region, start: int, end: int, source: int) -> None:
+    """The store is cut into entries whose elements all change what was stored before, or all leave it."""
+    log, is_untyped = region.log, region.role == WORKSPACE and region.code == UINT8
+    shift = min(size_log2(UINT32 if is_untyped else region.code), trailing_zeros(log.store_ends))
+    first, position, changed = start, find_bit(log.stored, start, end, 1), -1
+    log.is_contended = 1
+    while position < end:
+        stop = find_bit(log.stored, position, end, 0)
+        while position < stop:
+            old, new = region.base + position, source + position - start
+            changes, count = _like_the_first(unsigned_of_size(shift), old, new, (stop - position) >> shift)
+            if changes != changed >= 0:
+                _add(core, log, first, position, _traits(WRITE, 0) | (CHANGES if changed else REST))
+                first = position
+            changed, position = changes, position + (count << shift)
+        position = find_bit(log.stored, stop, end, 1)
+    _add(core, log, first, end, _traits(WRITE, 0) | (CHANGES if changed else REST if first > start else 0))
+    fill_bits(log.stored, start, end, 1)
+
+
+@routine
+def log_access(core: State, region: Region, address: int, length: int, access: int, source: int) -> None:
+    """Call before a store, with the address of its bytes in `source`. In a SIMT call the access is one thread's."""
+    log, start = region.log, address - region.base
+    end = start + length
+    log.kinds |= 1 << access
+    if access == WRITE:
+        if log.stored == 0:
+            log.stored = allocated(core, calloc(bitmap_size(region.size)))
+        log.store_ends |= start | end
+        if (start & 63) + length < 64:
+            if few_bits(log.stored, start, length):
+                _log_overwrite(core, region, start, end, source)
+                return
+            set_few_bits(log.stored, start, length)
+        elif find_bit(log.stored, start, end, 1) < end:
+            _log_overwrite(core, region, start, end, source)
             return
-    log_access(core, region, address, length, ATOMIC, 0)
+        else:
+            fill_bits(log.stored, start, end, 1)
+    _add(core, log, start, end, _traits(access, 0))
+
+
+@inlined
+def log_first_store(core: State, region: Region, start: int, length: int) -> bool:
+    """A quicker `log_access` for the later stores of a scatter, each of one aligned element that was not stored yet."""
+    log = region.log
+    if log.stamp != core.serial or log.stored == 0 or few_bits(log.stored, start, length):
+        return False
+    set_few_bits(log.stored, start, length)
+    last = log.entries[log.length - 1]
+    if last.start + last.length == start and last.traits == _traits(WRITE, 0):
+        last.length += length
+    else:
+        _append(core, log, last.context, start, length, NO_THREAD, _traits(WRITE, 0))
+    return True
+
+
+@inlined
+def end_scatter(core: State, region: Region, length: int) -> None:
+    """After a run of `log_first_store`, which leaves these out."""
+    log = region.log
+    if log.stamp == core.serial:
+        log.kinds, log.store_ends = log.kinds | 1 << WRITE, log.store_ends | length
+        log.contexts[log.first_context].has_gaps = 1
 
 
 @routine
 def clear_log(region: Region) -> None:
-    if region.written and region.log_length > region.size >> 9:
-        fill_bytes(region.written, 0, (region.size >> 3) + 1)
-    elif region.written:
-        for position in range(region.log_length):
-            entry = region.log[position]
-            if entry.flags & KIND == WRITE:
-                fill_bits(region.written, entry.start, entry.start + entry.length, 0)
-    region.log_length, region.accesses_seen, region.contended = 0, 0, 0
+    log = region.log
+    if log.stored and (log.kept or log.length > bitmap_size(region.size) >> 6):
+        fill_bytes(log.stored, 0, bitmap_size(region.size))
+    elif log.stored:
+        for position in range(log.length):
+            entry = log.entries[position]
+            if kind_of(entry.traits) == WRITE:
+                fill_bits(log.stored, entry.start, entry.start + entry.length, 0)
+    log.length, log.context_length, log.stamp, log.store_ends, log.kinds, log.is_contended, log.kept = (
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+    )
 
 
 @routine
 def release_log(region: Region) -> None:
-    free(region.log.address)
-    free(region.written)
-    region.log, region.written = access_at(0), 0
-    region.log_length, region.log_capacity, region.accesses_seen, region.contended = 0, 0, 0, 0
+    log = region.log
+    free(log.entries.address)
+    free(log.contexts.address)
+    free(log.stored)
+    clear(log)

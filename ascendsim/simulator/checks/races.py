@@ -1,179 +1,260 @@
-"""Races between cores and between threads, and hazards between one core's pipes in global memory.
+"""Sweeping a region's log for races, and for hazards between one core's pipes in global memory.
 
-The ends of a log's accesses cut the region into cells. Replaying the log, each cell keeps the few earlier accesses
-that a new one could conflict with, so the sweep takes time in proportion to the log.
+The ends of the log's accesses cut the region into cells. Replaying the log, each cell keeps the earlier accesses that
+no later one stands in for. A store is compared with the last version of the bytes and no older one: if each version
+is ordered after the one before, all are, and if not, that has been reported.
 """
 
-from ...findings import Kind
 from ..jit.bitmaps import find_bit
-from ..jit.memory import calloc, count_ones, free, set_word, trailing_zeros, word_at
+from ..jit.elements import is_float
+from ..jit.memory import calloc, count_ones, free, realloc, set_word, trailing_zeros, word_at
+from ..jit.records import clear, copy_record, size_in_bytes
 from ..jit.routine import inlined, routine
-from ..state.dtypes import INT32, INT64, element, set_element
-from ..state.records import ATOMIC, READ, WRITE, Access, Region, State
-from .hazards import HAZARD, auto_synced, in_order
-from .race_log import CHANGES, KIND, LINE, SHIFT
-from .report import Event, allocated, problem, report
+from ..state.cores import THOROUGH, State
+from ..state.logs import ATOMIC, READ, WRITE, WRITE_BACK, Cell, RaceLog, Sweep, cell_at, link_at
+from ..state.regions import Region
+from ..state.requests import allocated
+from .budget import see_signals
+from .conflicts import judge_pair, other_thread_at
+from .race_log import CHANGES, JUDGED, LIVE, REST, kind_of
 
-_VERBS = {READ: "reads", WRITE: "writes", ATOMIC: "atomically updates", LINE: "writes back"}
-# A cell's slots: the last store, the last one before it with other bits, and two parties for each other kind.
-_STORE, _OLDER_STORE, _SLOTS = 0, 1, 8
-
-
-def _both(event: Event, party: str) -> str:
-    """`a` and `b` are the earlier and the later party, and `c` holds their kinds of access."""
-    return (
-        f"{party} {event.b} {_VERBS[event.c >> 2]} {event.element} with {event.instruction}, "
-        f"and {party} {event.a} {_VERBS[event.c & KIND]} it with {event.other_instruction}"
-    )
-
-
-CORE_RACE = problem(
-    Kind.RACE,
-    lambda event: f"{_both(event, 'core')}, in no fixed order; put sync_all() between them, or give it one owner",
-)
-THREAD_RACE = problem(
-    Kind.RACE,
-    lambda event: f"{_both(event, 'thread')}, in no fixed order; put a thread barrier between them, or use an atomic",
-)
-SAME_BITS = problem(
-    Kind.RACE,
-    lambda event: (
-        f"{event.instruction} and {event.other_instruction} store the same bits to {event.element}, unordered"
-    ),
-    is_note=True,
-)
-UNORDERED_SUM = problem(
-    Kind.ORDER_DEPENDENT,
-    lambda event: f"{event.instruction} and {event.other_instruction} add to {event.element} in no fixed order",
-    is_note=True,
-)
-SHARED_LINE = problem(
-    Kind.SCALAR_CACHE,
-    lambda event: (
-        f"{_both(event, 'core')}: a scalar store writes back its whole 64-byte line, so one of them can be lost; "
-        "give each core a line of its own"
-    ),
-)
+_CONTEXT_WEIGHT = 8  # in entries
+_VISITS_BETWEEN_SIGNALS = 1 << 16
+_CUT_WORDS = 2  # for each 64 places: the bits of those that are cuts, and the number of cuts before them
 
 
 @inlined
-def _thread(entry: Access, threads: int, position: int) -> int:
-    return (entry.item + ((position - entry.start) >> (entry.flags >> SHIFT))) % threads if entry.item >= 0 else -1
-
-
-@routine
-def _judge(core: State, region: Region, old: Access, new: Access, same_bits: bool) -> None:
-    """Report two accesses to the same bytes, unless something orders them."""
-    earlier, later = core.launch.contexts[old.context], core.launch.contexts[new.context]
-    old_kind, new_kind = old.flags & KIND, new.flags & KIND
-    position = max(old.start, new.start)
-    first, second, detail = earlier.block, later.block, old_kind | new_kind << 2
-    if first != second:
-        number = SHARED_LINE if old_kind == LINE or new_kind == LINE else CORE_RACE
-    elif old_kind == LINE or new_kind == LINE:
-        return
-    elif earlier.serial == later.serial:
-        first, second = _thread(old, later.threads, position), _thread(new, later.threads, position)
-        if later.threads == 0 or (first == second and first >= 0):
-            return
-        number = THREAD_RACE
+def _new_link(core: State, sweep: Sweep, entry: int, following: int) -> int:
+    number = sweep.free
+    if number:
+        sweep.free = sweep.links[number].following
     else:
-        first, second = earlier.pipe, later.pipe
-        waited = later.seen[first] > earlier.clock or (first == 0 and old_kind == READ)
-        if waited or not core.has_pipes or in_order(core, first, second) or auto_synced(core, first, second):
-            return
-        number, detail = HAZARD, (old_kind != READ) + 2 * (new_kind != READ)
-    if old_kind == ATOMIC and new_kind == ATOMIC:
-        number = UNORDERED_SUM
-    elif same_bits:
-        number = SAME_BITS
-    running = core.id, core.site, core.tile
-    core.id, core.site, core.tile = later.block, later.site, later.tile
-    report(core, number, region, region.base + position, earlier.site, first, second, detail)
-    core.id, core.site, core.tile = running
-
-
-@routine
-def _visit(core: State, region: Region, cell: int, position: int) -> None:
-    """Compare the log's entry with what the cell remembers, and then remember it. Slots hold positions plus one."""
-    new = region.log[position]
-    kind, changes = new.flags & KIND, new.flags & CHANGES
-    for slot in range(_SLOTS):
-        held = element(INT32, cell, slot)
-        if held == 0 or (slot == _OLDER_STORE and (changes or kind != WRITE)):
-            continue
-        old = region.log[held - 1]
-        old_kind = old.flags & KIND
-        if old_kind == READ or kind == READ:
-            conflict = old_kind != kind and old_kind != LINE and kind != LINE
-        elif old_kind == ATOMIC and kind == ATOMIC:
-            conflict = core.launch.surveying != 0 and region.code > INT64
-        else:
-            conflict = old_kind != LINE or kind != LINE
-        if conflict:
-            _judge(core, region, old, new, slot == _STORE and kind == WRITE and not changes)
-
-    slot = _STORE if kind == WRITE else 2 if kind == READ else 2 * kind
-    held = element(INT32, cell, slot)
-    if held:
-        old = region.log[held - 1]
-        other_block = core.launch.contexts[old.context].block != core.launch.contexts[new.context].block
-        if changes if kind == WRITE else other_block or element(INT32, cell, slot + 1) == 0:
-            set_element(INT32, cell, slot + 1, held)
-    set_element(INT32, cell, slot, position + 1)
+        if sweep.used + 1 >= sweep.capacity:
+            capacity = 2 * sweep.capacity + 1024
+            links = allocated(core, realloc(sweep.links.address, capacity * size_in_bytes(sweep.links)))
+            sweep.links, sweep.capacity = link_at(links), capacity
+        number = sweep.used = sweep.used + 1
+    sweep.links[number].entry, sweep.links[number].following = entry, following
+    return number
 
 
 @inlined
-def _cell_index(cuts: int, position: int) -> int:
-    """`cuts` holds pairs of words: 64 bits of the bitmap of cuts, and the number of cuts before them."""
-    pair = 2 * (position >> 6)
-    return word_at(cuts, pair + 1) + count_ones(word_at(cuts, pair) & ~(-1 << (position & 63)))
+def _drop(sweep: Sweep, number: int) -> int:
+    """Returns the link after it."""
+    link = sweep.links[number]
+    following, link.following, sweep.free = link.following, sweep.free, number
+    return following
 
 
 @routine
-def _replay(core: State, region: Region) -> None:
+def _remember(core: State, log: RaceLog, head: int, position: int, start: int, end: int) -> int:
+    """Put an entry at the head of a list, and drop those that it stands in for. Returns the new head.
+
+    It stands in for its pipe's earlier instructions. Of one SIMT call two threads are kept, as no third is both.
+    """
+    sweep, new = core.launch.sweep, log.entries[position]
+    later, before, number, same_call = log.contexts[new.context], 0, head, 0
+    while number:
+        old = log.entries[sweep.links[number].entry]
+        earlier = log.contexts[old.context]
+        if earlier.block != later.block:
+            break
+        if earlier.stamp == later.stamp:
+            same_call += 1
+            if same_call == 2 or not later.threads or other_thread_at(old, new, later.threads, start, end) == end:
+                return head
+        if earlier.pipe != later.pipe or earlier.stamp == later.stamp:
+            before, number = number, sweep.links[number].following
+            continue
+        number = _drop(sweep, number)
+        if before:
+            sweep.links[before].following = number
+        else:
+            head = number
+    if number and not core.launch.graph.length:  # nothing orders cores, so one other core is as good as many
+        rest, sweep.links[number].following = sweep.links[number].following, 0
+        while rest:
+            log.entries[sweep.links[rest].entry].traits |= LIVE
+            rest = _drop(sweep, rest)
+    return _new_link(core, sweep, position, head)
+
+
+@routine
+def _compare(core: State, region: Region, number: int, position: int, start: int, end: int, agree: bool) -> None:
+    """With a list, up to the first other core that it is unordered with. One is enough for a note."""
+    log, links, new = region.log, core.launch.sweep.links, region.log.entries[position]
+    block = log.contexts[new.context].block
+    while number:
+        old = log.entries[links[number].entry]
+        if judge_pair(core, region, old, new, start, end, agree) and (
+            agree or log.contexts[old.context].block != block
+        ):
+            return
+        number = links[number].following
+
+
+@inlined
+def _visit(core: State, region: Region, cell: Cell, position: int, start: int, end: int) -> None:
+    log, sweep = region.log, core.launch.sweep
+    traits = log.entries[position].traits
+    kind, is_new = kind_of(traits), not traits & JUDGED
+    if kind == READ or kind == WRITE_BACK:
+        if is_new and cell.version:
+            _compare(core, region, cell.version, position, start, end, False)
+        if kind == READ:
+            cell.readers = _remember(core, log, cell.readers, position, start, end)
+            return
+        if is_new and cell.last_version:
+            _compare(core, region, cell.last_version, position, start, end, False)
+        cell.write_backs = _remember(core, log, cell.write_backs, position, start, end)
+        return
+
+    if cell.opener == 0 or traits & CHANGES or kind != kind_of(log.entries[cell.opener - 1].traits):
+        while cell.last_version:
+            cell.last_version = _drop(sweep, cell.last_version)
+        cell.last_version, cell.last_opener, cell.version, cell.opener = cell.version, cell.opener, 0, position + 1
+    for conflicting in (cell.readers, cell.write_backs, cell.last_version):
+        if is_new and conflicting:
+            _compare(core, region, conflicting, position, start, end, False)
+    if cell.version == 0:
+        cell.version = _new_link(core, sweep, position, 0)
+        return
+    if is_new and (not traits & REST if kind == WRITE else core.launch.surveying != 0 and is_float(region.code)):
+        _compare(core, region, cell.version, position, start, end, True)
+    cell.version = _remember(core, log, cell.version, position, start, end)
+
+
+@inlined
+def _cell_index(cuts: int, place: int) -> int:
+    pair = _CUT_WORDS * (place >> 6)
+    return word_at(cuts, pair + 1) + count_ones(word_at(cuts, pair) & ~(-1 << (place & 63)))
+
+
+@inlined
+def _next_cut(cuts: int, place: int) -> int:
+    word, bits = place >> 6, word_at(cuts, _CUT_WORDS * (place >> 6)) & -2 << (place & 63)
+    while bits == 0:
+        word += 1
+        bits = word_at(cuts, _CUT_WORDS * word)
+    return (word << 6) + trailing_zeros(bits)
+
+
+@routine
+def _replay(core: State, region: Region) -> int:
+    """Returns the number of cells, which it leaves in the launch's Sweep."""
+    log, sweep = region.log, core.launch.sweep
     low, high, ends = region.size, 0, 1 << 40
-    for position in range(region.log_length):
-        entry = region.log[position]
+    for position in range(log.length):
+        entry = log.entries[position]
         low, high = min(low, entry.start), max(high, entry.start + entry.length)
         ends |= entry.start | entry.length
     unit = trailing_zeros(ends)
     words = ((high - low) >> unit >> 6) + 1
-    cuts = allocated(core, calloc(16 * words))
-    for position in range(2 * region.log_length):
-        entry = region.log[position >> 1]
-        cut = (entry.start + (position & 1) * entry.length - low) >> unit
-        set_word(cuts, 2 * (cut >> 6), word_at(cuts, 2 * (cut >> 6)) | 1 << (cut & 63))
+    cuts = sweep.cuts = allocated(core, calloc(8 * _CUT_WORDS * words))
+    for position in range(log.length):
+        entry = log.entries[position]
+        for offset in (entry.start, entry.start + entry.length):
+            place = (offset - low) >> unit
+            set_word(cuts, _CUT_WORDS * (place >> 6), word_at(cuts, _CUT_WORDS * (place >> 6)) | 1 << (place & 63))
     total = 0
     for word in range(words):
-        set_word(cuts, 2 * word + 1, total)
-        total += count_ones(word_at(cuts, 2 * word))
+        set_word(cuts, _CUT_WORDS * word + 1, total)
+        total += count_ones(word_at(cuts, _CUT_WORDS * word))
 
-    cells = allocated(core, calloc(4 * _SLOTS * total))
-    for position in range(region.log_length):
-        entry = region.log[position]
-        first = _cell_index(cuts, (entry.start - low) >> unit)
-        for index in range(first, _cell_index(cuts, (entry.start + entry.length - low) >> unit)):
-            _visit(core, region, cells + 4 * _SLOTS * index, position)
-    free(cells)
-    free(cuts)
+    cells, visits = cell_at(allocated(core, calloc(total * size_in_bytes(sweep.cells)))), 0
+    sweep.cells = cells
+    for position in range(log.length):
+        entry = log.entries[position]
+        place, last = (entry.start - low) >> unit, (entry.start + entry.length - low) >> unit
+        index = _cell_index(cuts, place)
+        while place < last:
+            cut = _next_cut(cuts, place)
+            _visit(core, region, cells[index], position, low + (place << unit), low + (cut << unit))
+            place, index, visits = cut, index + 1, visits + 1
+            if visits % _VISITS_BETWEEN_SIGNALS == 0:
+                see_signals(core)
+    return total
+
+
+@routine
+def release_sweep(sweep: Sweep) -> None:
+    free(sweep.cuts)
+    free(sweep.cells.address)
+    free(sweep.links.address)
+    clear(sweep)
 
 
 @routine
 def _may_conflict(core: State, region: Region) -> bool:
     """A quick test that spares most logs the replay."""
-    seen = region.accesses_seen
-    if region.contended or (seen >> ATOMIC & 1 and (seen != 1 << ATOMIC or core.launch.surveying)):
+    log = region.log
+    if log.is_contended or (log.kinds >> ATOMIC & 1 and (log.kinds != 1 << ATOMIC or core.launch.surveying)):
         return True
-    for position in range(region.log_length if seen >> WRITE & 1 and seen != 1 << WRITE else 0):
-        entry = region.log[position]
+    for position in range(log.length if log.kinds >> WRITE & 1 and log.kinds != 1 << WRITE else 0):
+        entry = log.entries[position]
         end = entry.start + entry.length
-        if entry.flags & KIND != WRITE and find_bit(region.written, entry.start, end, 1) < end:
+        if kind_of(entry.traits) != WRITE and find_bit(log.stored, entry.start, end, 1) < end:
             return True
     return False
 
 
 @routine
 def sweep(core: State, region: Region) -> None:
-    if _may_conflict(core, region):
+    if core.checking == THOROUGH or _may_conflict(core, region):
         _replay(core, region)
+        release_sweep(core.launch.sweep)
+
+
+@inlined
+def _weight(log: RaceLog) -> int:
+    return log.length + _CONTEXT_WEIGHT * log.context_length
+
+
+@routine
+def _mark_live(log: RaceLog, sweep: Sweep, cells: int) -> None:
+    for index in range(cells):
+        cell = sweep.cells[index]
+        for opener in (cell.opener, cell.last_opener):
+            if opener:
+                log.entries[opener - 1].traits |= LIVE
+        for number in (cell.version, cell.last_version, cell.readers, cell.write_backs):
+            while number:
+                log.entries[sweep.links[number].entry].traits |= LIVE
+                number = sweep.links[number].following
+
+
+@routine
+def _shorten(core: State, region: Region) -> None:
+    """Sweep the log now, and keep only what later accesses must still be compared with."""
+    log = region.log
+    if log.is_contended or log.kinds != 1 << WRITE:  # or else it is all first stores, and all is needed
+        _mark_live(log, core.launch.sweep, _replay(core, region))
+        release_sweep(core.launch.sweep)
+        for position in range(log.context_length):
+            log.contexts[position].signal = 0
+        entries = contexts = 0
+        for position in range(log.length):
+            entry = log.entries[position]
+            if entry.traits & LIVE:
+                entry.traits, log.contexts[entry.context].signal = entry.traits & ~LIVE | JUDGED, 1
+                copy_record(log.entries[entries], entry)
+                entries += 1
+        for position in range(log.context_length):
+            contexts += log.contexts[position].signal
+            log.contexts[position].signal *= contexts
+        for position in range(entries):
+            log.entries[position].context = log.contexts[log.entries[position].context].signal - 1
+        for position in range(log.context_length):
+            context = log.contexts[position]
+            if context.signal:
+                target, context.signal = log.contexts[context.signal - 1], 0
+                copy_record(target, context)
+        log.length, log.context_length, log.stamp = entries, contexts, 0
+    log.kept = _weight(log)
+
+
+@inlined
+def keep_short(core: State, region: Region) -> None:
+    """A log must not grow with a loop that goes over the same bytes."""
+    if _weight(region.log) > max(core.launch.longest_log, 2 * region.log.kept):
+        _shorten(core, region)

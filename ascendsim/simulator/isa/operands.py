@@ -1,54 +1,81 @@
-"""What every instruction does first: take its pipe, and check its operands."""
+"""The operands of vector instructions, which lie in the UB and start on a block."""
 
-from ..access.watch import watch
-from ..checks.bounds import LONGEST, admit, require_aligned
-from ..checks.legality import require, require_local, rule
-from ..jit.memory import below
+from ...findings import Kind
+from ..access import flow
+from ..access.memory import byte_length, read, write
+from ..checks.bounds import require_aligned
+from ..checks.legality import require_in_ub
+from ..checks.problems import problem, report
+from ..jit.elements import size_log2
+from ..jit.memory import fill_bytes, move_bytes
 from ..jit.routine import inlined, routine
 from ..state.handles import Tensor
-from ..state.records import LOCAL, State
+from ..state.regions import GARBAGE
 
-INSIDE_THREADS = rule("cannot run inside a SIMT loop, nor after one that was left with `break`")
-NEGATIVE_COUNT = rule("was given a negative count or length, {a}")
-
-
-@inlined
-def issue(core: State, pipe: int) -> None:
-    require(core, core.threads == 0, INSIDE_THREADS, 0, 0)
-    core.pipe = pipe
-    core.serial += 1
+SHARED_OPERANDS = problem(
+    Kind.ILLEGAL_INSTRUCTION,
+    lambda event: f"{event.instruction} writes {event.element}, which it also reads; give it a separate destination",
+)
 
 
 @inlined
-def byte_length(tensor: Tensor, count: int) -> int:
-    require(tensor.core, count >= 0, NEGATIVE_COUNT, count, 0)
-    return min(count, LONGEST >> 3) << (tensor.code & 3)
+def require_operand(tensor: Tensor) -> None:
+    require_in_ub(tensor)
+    require_aligned(tensor)
+
+
+@inlined
+def read_operand(tensor: Tensor, count: int) -> int:
+    require_operand(tensor)
+    return read(tensor, count)
+
+
+@inlined
+def write_operand(tensor: Tensor, count: int) -> int:
+    require_operand(tensor)
+    return write(tensor, count)
 
 
 @routine
-def _span(tensor: Tensor, count: int, access: int) -> int:
-    core = tensor.core
-    require_local(tensor)
-    length = byte_length(tensor, count)
-    if length == 0:
-        return 0
-    length = admit(core, tensor.region, tensor.address, length, access)
-    if core.checking and length:
-        watch(core, tensor.region, tensor.address, length, access, 0)
-    return length >> (tensor.code & 3)
+def require_apart(dst: Tensor, written: int, src: Tensor, read: int) -> None:
+    start = max(dst.address, src.address)
+    if start - dst.address < byte_length(dst, written) and start - src.address < byte_length(src, read):
+        report(dst.core, SHARED_OPERANDS(), dst.region, start)
+
+
+@routine
+def copy_lanes(dst: Tensor, src: Tensor, count: int) -> None:
+    """Between elements that have been read or written, or are staged."""
+    flow.copied(dst, src, count)
+    move_bytes(dst.address, src.address, count << size_log2(dst.code))
+
+
+@routine
+def zero_lanes(dst: Tensor, count: int) -> None:
+    flow.filled(dst, count)
+    fill_bytes(dst.address, 0, count << size_log2(dst.code))
+
+
+@routine
+def fetch_lanes(into: Tensor, src: Tensor, count: int) -> None:
+    """Read elements into the scratch space."""
+    found, shift = read(src, count), size_log2(src.code)
+    copy_lanes(into, src, found)
+    if found < count:
+        start, length = into.address + (found << shift), (count - found) << shift
+        flow.missing_bytes(src.core, into.region, start, length, src.region, src.address + (found << shift))
+        fill_bytes(start, GARBAGE, length)
 
 
 @inlined
-def span(tensor: Tensor, count: int, access: int) -> int:
-    """Check `count` elements in the UB. Returns how many of them exist."""
-    if below(count, tensor.writable + 1) and tensor.region.role == LOCAL:
-        return count
-    return _span(tensor, count, access)
+def put_lanes(dst: Tensor, values: Tensor, count: int) -> None:
+    """Write elements from the scratch space."""
+    copy_lanes(dst, values, write(dst, count))
 
 
-@inlined
-def operand(tensor: Tensor, count: int, access: int) -> int:
-    """As `span`, for the start of a vector operand, which must be aligned."""
-    require_local(tensor)
-    require_aligned(tensor)
-    return span(tensor, count, access)
+@routine
+def spoil(work: Tensor, count: int) -> None:
+    """A library call leaves its intermediate results in its work tensor."""
+    count = write(work, count)
+    flow.spoiled(work, count)
+    fill_bytes(work.address, GARBAGE, count << size_log2(work.code))

@@ -1,1 +1,1 @@
-"""The bridge to numba: raw memory, records, handles and lazily linked routines. It knows nothing of Ascend."""
+"""The bridge to numba, and its only importer: raw memory, records, handles, formulas and lazily linked routines."""

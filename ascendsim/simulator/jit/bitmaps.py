@@ -1,10 +1,12 @@
 """Bitmaps over raw memory, addressed by ranges of bits. Each needs one spare word at its end."""
 
-from .memory import set_word, trailing_zeros, word_at
+from .formulas import formula
+from .memory import leading_zeros, set_word, trailing_zeros, word_at
 from .routine import inlined, routine
 
 
-def bitmap_bytes(bits: int) -> int:
+@formula
+def bitmap_size(bits: int) -> int:
     return (bits // 64 + 2) * 8
 
 
@@ -22,6 +24,22 @@ def few_bits(bitmap: int, start: int, count: int) -> int:
 @inlined
 def set_few_bits(bitmap: int, start: int, count: int) -> None:
     set_word(bitmap, start >> 6, word_at(bitmap, start >> 6) | ~(-1 << count) << (start & 63))
+
+
+@inlined
+def clear_bit(bitmap: int, position: int) -> None:
+    set_word(bitmap, position >> 6, word_at(bitmap, position >> 6) & ~(1 << (position & 63)))
+
+
+@inlined
+def last_set_bit(bitmap: int, position: int) -> int:
+    """At or before `position`. There must be one."""
+    index = position >> 6
+    word = word_at(bitmap, index) & ~(-2 << (position & 63))
+    while word == 0:
+        index -= 1
+        word = word_at(bitmap, index)
+    return (index << 6) + 63 - leading_zeros(word)
 
 
 @routine

@@ -4,6 +4,9 @@ A handle's dtype is a word like any other, so one compiled kernel serves many dt
 part of the numba type, because that decides what kind of number `get_value` returns.
 """
 
+import functools
+import inspect
+import operator
 from typing import Any, ClassVar
 
 from numba import types
@@ -14,6 +17,7 @@ from numba.extending import (
     NativeValue,
     box,
     intrinsic,
+    lower_builtin,
     lower_getattr_generic,
     models,
     register_model,
@@ -22,7 +26,7 @@ from numba.extending import (
 )
 
 from .memory import WORD
-from .records import RecordType
+from .records import Record, RecordType
 
 
 class Handle:
@@ -33,12 +37,20 @@ class Handle:
     def __init_subclass__(cls) -> None:
         Handle.layouts[cls.__name__] = {
             name: types.int64 if annotation is int else RecordType(annotation.__name__)
-            for name, annotation in cls.__annotations__.items()
+            for name, annotation in inspect.get_annotations(cls).items()
         }
 
     def __init__(self, words: tuple[int, ...], owner: Any = None) -> None:
         self._words = words
         self._owner = owner
+
+    def _word(self, name: str) -> int:
+        return self._words[self._position(name)]
+
+    @classmethod
+    @functools.cache
+    def _position(cls, name: str) -> int:
+        return list(Handle.layouts[cls.__name__]).index(name)
 
     def _is_floating(self) -> bool:
         return False
@@ -82,6 +94,28 @@ def constructor(cls: type[Handle]) -> Any:
 @typeof_impl.register(Handle)
 def _typeof(handle: Handle, context: Any) -> HandleType:
     return HandleType(type(handle).__name__, handle._is_floating())
+
+
+def stand_for(cls: type, record: type[Record]) -> None:
+    """Let objects of a class reach compiled code as a record, whose address is the first of their `_words`."""
+    typeof_impl.register(cls)(lambda value, context: RecordType(record.__name__))
+
+
+def compare_by_words(cls: type[Handle]) -> None:
+    """Give compiled code `==` and `!=` for a handle of one word."""
+
+    class Comparing(templates.AbstractTemplate):
+        def generic(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+            if all(isinstance(it, HandleType) and it.handle == cls.__name__ for it in arguments):
+                return types.boolean(*arguments)
+            return None
+
+    def lower(symbol: str, context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.icmp_signed(symbol, *(builder.extract_value(handle, 0) for handle in arguments))
+
+    for comparison, symbol in ((operator.eq, "=="), (operator.ne, "!=")):
+        templates.infer_global(comparison)(Comparing)
+        lower_builtin(comparison, HandleType, HandleType)(functools.partial(lower, symbol))
 
 
 @templates.infer_getattr

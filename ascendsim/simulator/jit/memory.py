@@ -19,6 +19,10 @@ def pointer(builder: Any, address: Any, element: Any) -> Any:
     return builder.inttoptr(address, element.as_pointer())
 
 
+def word_pointer(builder: Any, address: Any, offset: int) -> Any:
+    return builder.gep(pointer(builder, address, WORD), [WORD(offset * 8 // WORD.width)])
+
+
 def primitive(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Any]:
     """Turn a function that emits LLVM IR into one that compiled code can call."""
 
@@ -120,6 +124,11 @@ def trailing_zeros(builder: Any, word: Any) -> Any:
 
 
 @primitive(i64, i64)
+def leading_zeros(builder: Any, word: Any) -> Any:
+    return builder.ctlz(word, cgutils.false_bit)
+
+
+@primitive(i64, i64)
 def count_ones(builder: Any, word: Any) -> Any:
     return builder.ctpop(word)
 
@@ -139,6 +148,34 @@ def wrapping_add(builder: Any, first: Any, second: Any) -> Any:
 @primitive(i64, i64, i64)
 def wrapping_multiply(builder: Any, first: Any, second: Any) -> Any:
     return builder.mul(first, second)
+
+
+@primitive(i64, i64, i64)
+def high_product(builder: Any, first: Any, second: Any) -> Any:
+    """The upper word of an unsigned product."""
+    wide = ir.IntType(128)
+    product = builder.mul(builder.zext(first, wide), builder.zext(second, wide))
+    return builder.trunc(builder.lshr(product, wide(64)), WORD)
+
+
+@primitive(types.boolean, i64, i64)
+def product_overflows(builder: Any, first: Any, second: Any) -> Any:
+    return builder.extract_value(builder.smul_with_overflow(first, second), 1)
+
+
+@primitive(types.float32, types.float32, types.float32, types.float32)
+def fused_multiply_add(builder: Any, first: Any, second: Any, addend: Any) -> Any:
+    return call(builder, "llvm.fma.f32", first.type, first, second, addend)
+
+
+@primitive(i64, i64)
+def nanoseconds(builder: Any, clock: Any) -> Any:
+    """The time on one of the `time.CLOCK_*` clocks."""
+    with builder.goto_entry_block():
+        timespec = builder.alloca(WORD, 2)
+    call(builder, "clock_gettime", ir.IntType(32), builder.trunc(clock, ir.IntType(32)), timespec)
+    seconds, rest = (builder.load(builder.gep(timespec, [WORD(field)])) for field in range(2))
+    return builder.add(builder.mul(seconds, WORD(10**9)), rest)
 
 
 @primitive(types.boolean, i64, i64)

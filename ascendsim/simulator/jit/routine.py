@@ -5,27 +5,29 @@ compiles only the code that it executes: an error path costs nothing until somet
 """
 
 import ctypes
+import functools
 import inspect
-import threading
 from collections.abc import Callable, Sequence
 from typing import Any, get_args, get_origin
 
+import numpy as np
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.core.callconv import RETCODE_EXC, RETCODE_OK
 from numba.core.typing import templates
-from numba.extending import lower_builtin, typeof_impl
+from numba.extending import lower_builtin, register_jitable, typeof_impl
 
 from .cache import compile_function
 from .handles import Handle, HandleType
+from .interrupts import interruptibly
 from .memory import WORD, emit_python_call
+from .prologues import PROLOGUE, Call, PrologueCompiler
 from .records import Record, RecordType
 
 _PLAIN_TYPES = {int: types.int64, float: types.float64, bool: types.boolean, None: types.none}
 _MOST_RESULT_WORDS = 8
 _Result = ctypes.c_int64 * _MOST_RESULT_WORDS
-_LINKING = threading.RLock()
 
 
 def numba_type(annotation: Any) -> Any:
@@ -42,7 +44,10 @@ def numba_type(annotation: Any) -> Any:
 
 
 class Routine:
-    """With `variants`, the first argument picks one, and `specialise` gives the globals that it is compiled with."""
+    """With `variants`, the first argument picks one, and `specialise` gives the globals that it is compiled with.
+
+    The calls of the `prologue` come before the function's own body.
+    """
 
     def __init__(
         self,
@@ -51,8 +56,9 @@ class Routine:
         cold: bool = False,
         variants: int = 0,
         specialise: Callable[[int], dict[str, Any]] | None = None,
+        prologue: Sequence[Call] = (),
     ) -> None:
-        self.function = function
+        self.function, self.prologue = function, prologue
         self.inline, self.cold = inline, cold
         self.specialise = specialise
         self.declared = inspect.signature(function)
@@ -63,7 +69,9 @@ class Routine:
 
         # Slot 0 holds the Python object that fills the other slots.
         self._linker = self._link
-        self._table = (ctypes.c_int64 * (1 + max(variants, 1)))(id(self._linker))
+        slots = np.zeros(1 + max(variants, 1), np.int64)  # whose pages cost nothing until they are touched
+        self._table = (ctypes.c_int64 * slots.size).from_buffer(slots.data)
+        self._table[0] = id(self._linker)
         self._symbol = f"{function.__module__}.{function.__name__}"
         binding.add_symbol(self._symbol, ctypes.addressof(self._table))
 
@@ -74,14 +82,18 @@ class Routine:
         )
 
     def _link(self, variant: int) -> Any:
-        with _LINKING:
-            if variant not in self._compiled:
-                constants = self.specialise(variant) if self.specialise else {}
-                options = {"forceinline": self.inline, "error_model": "numpy", "no_cpython_wrapper": True}
-                compiled = compile_function(self.function, self.signature, constants, str(variant), **options)
-                self._table[1 + variant] = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
-                self._compiled[variant] = compiled
-            return self._compiled[variant]
+        return self._compiled.get(variant) or interruptibly(functools.partial(self._compile, variant))
+
+    def _compile(self, variant: int) -> Any:
+        if variant not in self._compiled:
+            constants = self.specialise(variant) if self.specialise else {}
+            options: dict[str, Any] = {"forceinline": self.inline, "error_model": "numpy", "no_cpython_wrapper": True}
+            if self.prologue:
+                constants[PROLOGUE], options["pipeline_class"] = self.prologue, PrologueCompiler
+            compiled = compile_function(self.function, self.signature, constants, str(variant), **options)
+            self._table[1 + variant] = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
+            self._compiled[variant] = compiled
+        return self._compiled[variant]
 
     def _trampoline(self, context: Any, module: Any) -> Any:
         """The module's function that links the routine if it must, and jumps to it."""
@@ -156,3 +168,8 @@ def inlined(function: Callable[..., Any]) -> Any:
 
 def family(variants: int, specialise: Callable[[int], dict[str, Any]]) -> Callable[[Callable[..., Any]], Any]:
     return lambda function: Routine(function, variants=variants, specialise=specialise)
+
+
+def jitable(function: Callable[..., Any]) -> Any:
+    """Let a routine inline a function of any types. It stays an ordinary function for plain Python."""
+    return register_jitable(forceinline=True, error_model="numpy")(function)

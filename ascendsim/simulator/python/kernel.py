@@ -2,40 +2,48 @@
 
 import functools
 import inspect
+import sys
 import threading
-import warnings
 from collections.abc import Callable
 from typing import Any
 
-import numba
 import numpy as np
-from numba.core import errors
-from numba.extending import register_jitable
 
 from ...chips import ARCHITECTURES
-from ..jit.cache import compile_function, is_ours
+from ...findings import Finding, Kind, Location
+from ..checks.budget import spend
+from ..jit.cache import is_ours
+from ..jit.kernels import NOT_COMPILABLE, KernelCompiler, compiled_type
+from ..jit.passes import Pins
+from ..runtime.launchable import Entry, Launchable
 from ..state.handles import Core, Tensor
-from .passes import PINS, KernelCompiler, Pins, pins_of
+from ..state.sites import site_text
 
 _WORTH_PINNING = 1 << 19  # elements in the largest tensor
-_NOT_COMPILABLE = (
-    errors.NumbaError,
-    errors.UnsupportedBytecodeError,
-    AssertionError,  # some of numba's passes assert what they do not support
-    NotImplementedError,
-    TypeError,
-    ValueError,
-)
-
-_OPTIONS: dict[str, Any] = {"pipeline_class": KernelCompiler, "boundscheck": True}
+_COMPILER = KernelCompiler(spend, functools.partial(site_text, "loop"))
 
 
 def helper(function: Callable[..., Any]) -> Any:
     """Let compiled kernels call a function. It stays an ordinary function for plain Python."""
-    return register_jitable(forceinline=True, no_cfunc_wrapper=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    return _COMPILER.helper(function)
 
 
-class Kernel:
+def _pins_of(arguments: tuple[Any, ...], path: tuple[int, ...] = ()) -> Pins:
+    """The words worth making constants: dtypes, flags and ones. A known sign makes range checks cheaper."""
+    pins: Pins = ()
+    for position, argument in enumerate(arguments):
+        if isinstance(argument, Tensor):
+            pins += (((*path, position, Tensor._position("code")), argument._word("code")),)
+        elif isinstance(argument, tuple):
+            pins += _pins_of(argument, (*path, position))
+        elif isinstance(argument, bool) or (isinstance(argument, int) and argument == 1):
+            pins += (((*path, position), int(argument)),)
+        elif isinstance(argument, int) and 0 <= argument <= sys.maxsize:
+            pins += (((*path, position), None),)
+    return pins
+
+
+class Kernel(Launchable):
     """A function of a `Core` and its arguments, with how it is built. Make one with `@kernel`."""
 
     def __init__(
@@ -76,32 +84,36 @@ class Kernel:
         ]
         return [name for group in names for name in group][1:]
 
-    def _entry(self, arguments: tuple[Any, ...], largest: int) -> Callable[..., None]:
-        """What to call with a core and these arguments, whose largest tensor has that many elements."""
+    def _entry(self, arguments: tuple[Any, ...], largest: int) -> Entry:
         if self._compiled is False:
             return self.function
-        pins = pins_of(arguments) if self.per_dtype and largest >= _WORTH_PINNING else ()
+        pins = _pins_of(arguments) if self.per_dtype and largest >= _WORTH_PINNING else ()
         key = tuple(map(_type_key, arguments)), pins
         with self._lock:
             if key not in self._entries:
                 self._entries[key] = self._compile(arguments, pins)
             return self._entries[key]
 
-    def _compile(self, arguments: tuple[Any, ...], pins: Pins) -> Callable[..., None]:
+    def _compile(self, arguments: tuple[Any, ...], pins: Pins) -> Entry:
         try:
-            signature = tuple(map(numba.typeof, arguments))
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", errors.NumbaWarning)
-                constants = {PINS: pins}
-                compiled = compile_function(self.function, signature, constants, str(pins), nogil=True, **_OPTIONS)
-        except _NOT_COMPILABLE as error:
+            return _COMPILER.compile(self.function, arguments, pins)
+        except NOT_COMPILABLE as error:
             if self._compiled:
                 raise
             self.why_not_compiled = str(error) or repr(error)
             return self.function
-        entry = functools.partial(compiled.entry_point)
-        entry.compiled = compiled  # type: ignore[attr-defined]  # the code lives only as long as this does
-        return entry
+
+    def _remark(self, entry: Entry) -> Finding | None:
+        if entry is not self.function or self._compiled is False:
+            return None
+        message = (
+            f"numba cannot compile {self.name}, so it runs as plain Python, which is up to 100 times slower; "
+            f"{self.name}.why_not_compiled has the reason, and @kernel(compiled=False) accepts it"
+        )
+        code = self.function.__code__
+        return Finding(
+            kind=Kind.NOT_COMPILED, message=message, location=Location(code.co_filename, code.co_firstlineno)
+        )
 
     def __repr__(self) -> str:
         return f"<kernel {self.name}>"
@@ -117,10 +129,7 @@ def _type_key(argument: Any) -> Any:
         return argument.dtype, argument.dtype.type, argument.ndim, argument.flags.num
     if isinstance(argument, float | Core) or (isinstance(argument, int) and abs(argument) < 1 << 63):
         return type(argument)
-    try:
-        return numba.typeof(argument)
-    except _NOT_COMPILABLE:
-        return None
+    return compiled_type(argument)
 
 
 def kernel(

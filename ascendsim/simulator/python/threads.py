@@ -10,7 +10,7 @@ from typing import Any
 import greenlet
 
 from ...findings import Finding, Kind, Location
-from ..checks.deadlock import describe_stall
+from ..checks.deadlock import describe_deadlock
 from ..isa.simt.threads import SIMT
 from ..state.handles import Core
 
@@ -46,8 +46,11 @@ def vf_call(core: Core, function: Callable[..., None], threads: int, *arguments:
             if not waiting:
                 return
             if len(waiting) < threads:
-                message = describe_stall("thread", "syncthreads", waiting, threads)
-                core._seat.halt(Finding(kind=Kind.HANG, message=message, core=core.id, location=waiting[min(waiting)]))
+                waits = {index: f"waiting in syncthreads at {place}" for index, place in waiting.items()}
+                message = describe_deadlock("thread", waits, set(range(threads)) - waiting.keys())
+                core._runner.halt(
+                    Finding(kind=Kind.HANG, message=message, core=core.id, location=waiting[min(waiting)])
+                )
     finally:
         for runner in runners.values():
             if not runner.dead:

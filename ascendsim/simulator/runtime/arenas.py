@@ -1,44 +1,101 @@
 """The host memory of a simulated core. Arenas are pooled, because touching fresh pages costs more than a small run."""
 
 import ctypes
+import mmap
 from collections import defaultdict
 
-import numpy as np
-
-from ..jit.bitmaps import bitmap_bytes
-from ..state.records import State
+from ..checks.shadows import PAGE_SHIFT
+from ..jit.bitmaps import bitmap_size
+from ..state.buffers import BUFFER_RECORDS, PLACED_RECORDS, PLACED_SLOTS, QueueState
+from ..state.cores import State
+from ..state.regions import Region
+from ..state.segments import Segment
+from ..state.sites import intern
+from ..target.memories import BLOCK, UB
 
 _SMALLEST = 1 << 18
-_POOLED_BYTES = 24 << 20  # of UB, for each size
-_PAGE = 4096
-_POOLS: defaultdict[int, list["Arena"]] = defaultdict(list)
+_POOLED_BYTES = 24 << 20  # of local memory, for each size
+_STAGGER = 320  # each part starts this much further into its page, so that they do not fight for the same cache sets
+_POOLS: defaultdict[tuple[int, bool], list["Arena"]] = defaultdict(list)
 
 
 class Arena:
-    """A core's state, its UB, and the space that instructions and checks work in."""
+    """A core's state, its local memories, and the space that instructions and checks work in.
 
-    def __init__(self, size: int) -> None:
-        self.size = size
-        parts = {"ub": size, "scratch": 2 * size, "taint": size, "partial_bits": size, "ub_defined": bitmap_bytes(size)}
-        # Each part starts a little further into its page, so that they do not fight for the same cache sets.
-        padded = {name: (length // _PAGE + 2) * _PAGE + 320 for name, length in parts.items()}
-        self._memory = np.empty(sum(padded.values()) + _PAGE, np.uint8)
-        self.state = State()
-        address = -(-self._memory.ctypes.data // _PAGE) * _PAGE
-        for name, length in padded.items():
-            setattr(self.state, name, address)
-            address += length
-        self._operand = ctypes.c_int64()
-        self.state.operand = ctypes.addressof(self._operand)
+    Each part has room for the most that it can need. Pages that are never touched cost nothing.
+    """
+
+    def __init__(self, size: int, has_pipes: bool) -> None:
+        self._kind = size, has_pipes
+        self._scratch_size = 2 * size + mmap.PAGESIZE
+        shadowed = size + _STAGGER + self._scratch_size
+        parts = {
+            "local": shadowed,
+            "shadows.clean": bitmap_size(shadowed),
+            "shadows.marked_pages": bitmap_size(shadowed >> PAGE_SHIFT),
+            **{f"shadows.{name}": shadowed for name in ("marks", "good_bits", "lane_marks", "other_marks")},
+            "buffers.records": BUFFER_RECORDS * ctypes.sizeof(Region),
+            "buffers.queues": BUFFER_RECORDS * ctypes.sizeof(QueueState),
+            "buffers.placed": PLACED_RECORDS * ctypes.sizeof(Region),
+            "buffers.placed_slots": PLACED_SLOTS * ctypes.sizeof(ctypes.c_uint16),
+        }
+        if has_pipes:
+            parts |= {
+                "segments.starts": bitmap_size(size),
+                "segments.numbers": (size + 1) * ctypes.sizeof(ctypes.c_int32),
+                "segments.records": (size + 1) * ctypes.sizeof(Segment),
+                "segments.tables": 4 * size,
+                "in_flight.data": 4 * size,
+            }
+        padded = [
+            (length // mmap.PAGESIZE + 1) * mmap.PAGESIZE + _STAGGER
+            for length in (ctypes.sizeof(State), *parts.values())
+        ]
+        self._memory = mmap.mmap(-1, sum(padded), mmap.MAP_PRIVATE)
+        state = self.state = State.from_buffer(self._memory)
+        address = state.address
+        for path, previous in zip(parts, padded, strict=False):
+            address += previous
+            owner, _, field = path.rpartition(".")
+            setattr(getattr(state, owner) if owner else state, field, address)
+        state.segments.tables_size = state.in_flight.data_size = parts.get("in_flight.data", 0)
+        state.scratch = state.local + size + _STAGGER
+        self._cover(state.staging, state.scratch, self._scratch_size)
+        self._capacities: tuple[int, ...] = ()
+
+    def _cover(self, region: Region, start: int, length: int) -> None:
+        state, shadow = self.state, region.shadow
+        region.base, region.size, region.memory = start, length, UB
+        region.floor, region.ceiling = start, start + length
+        shadow.start, shadow.clean, shadow.marks = state.local, state.shadows.clean, state.shadows.marks
+        shadow.clean_end, shadow.is_shared = start, 1
+
+    def _divide(self, capacities: tuple[int, ...]) -> None:
+        state, end = self.state, self.state.local
+        for memory, capacity in zip(state.memories, capacities, strict=True):
+            memory.base, memory.capacity = end, capacity
+            end += _whole_blocks(capacity)
+        self._cover(state.all_local, state.local, end - state.local)
+        state.all_local.label, state.capacity, self._capacities = intern("the UB"), max(capacities), capacities
 
     @staticmethod
-    def take(capacity: int) -> "Arena":
-        size = max(_SMALLEST, 1 << (capacity - 1).bit_length())
+    def take(capacities: tuple[int, ...], has_pipes: bool) -> "Arena":
+        """For local memories of these sizes."""
+        size = max(_SMALLEST, 1 << (sum(map(_whole_blocks, capacities)) - 1).bit_length())
         try:
-            return _POOLS[size].pop()
+            arena = _POOLS[size, has_pipes].pop()
         except IndexError:
-            return Arena(size)
+            arena = Arena(size, has_pipes)
+        if arena._capacities != capacities:
+            arena._divide(capacities)
+        return arena
 
     def give_back(self) -> None:
-        if len(_POOLS[self.size]) * self.size < _POOLED_BYTES:
-            _POOLS[self.size].append(self)
+        """Only after a launch that ended in order: an exception can leave its records half changed."""
+        size, _ = self._kind
+        if len(_POOLS[self._kind]) * size < _POOLED_BYTES:
+            _POOLS[self._kind].append(self)
+
+
+def _whole_blocks(length: int) -> int:
+    return -(-length // BLOCK) * BLOCK

@@ -1,108 +1,175 @@
-"""A core's place in a launch: its arena, and the Python side of its compiled code."""
+"""A simulated core in a launch: its arena, its status, and the Python side of its compiled code."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property, partial
+from typing import Any
 
-from ...chips import ASCEND_910B, simt_capacity, ub_capacity
-from ...findings import Finding, Kind, Location
-from ..checks.budget import FUEL
-from ..checks.report import BARRIER, GROW_TRACE, HALT, REFUEL, REPORT
+import greenlet
+
+from ...chips import ASCEND_910B, simt_capacity
+from ...findings import Finding, Kind
+from ..checks.budget import STEPS_BETWEEN_COUNTS
 from ..state.handles import Core
-from ..state.sites import site_at
+from ..state.launches import Launch
+from ..state.requests import Ask
+from ..state.sites import Site, site_at
+from ..target.cores import VECTOR_CORE
+from ..target.pipes import PIPE_TABLE
 from .arenas import Arena
+from .context import RunContext
 from .global_memory import GlobalTensor
+from .launchable import Entry, Launchable
+from .ledger import Ledger
 from .lifecycle import begin_block, finish_block, retire_block
-
-if TYPE_CHECKING:
-    from .scheduler import Crew
-
-_PROGRAM_CAPACITY = 1 << 20  # Triton's compiler lays out the UB, so a program's blocks are not held to its size
 
 
 class Halted(BaseException):
     """Unwinds a block that the machine cannot run any further. A kernel's `except Exception` lets it through."""
 
 
-class Seat:
-    """An arena, set up for one launch. It runs block after block until one of them stops at a barrier."""
+class Status(Enum):
+    RUNNABLE = auto()
+    BLOCKED = auto()
+    DONE = auto()
 
-    def __init__(self, crew: "Crew") -> None:
-        scheduler = crew.scheduler
-        device, kernel = scheduler.device, scheduler.kernel
-        capacity = ub_capacity(device.chip) if kernel.pipes else _PROGRAM_CAPACITY
-        self.crew, self.scheduler = crew, scheduler
-        self.arena = Arena.take(capacity)
-        self.steps = 0
+
+@dataclass(kw_only=True)
+class LaunchPlan:
+    """What every core of one launch is given."""
+
+    context: RunContext
+    kernel: Launchable
+    blocks: int
+    arguments: tuple[Any, ...]
+    budget: int
+    checking: int
+    shared: Launch
+    answer: Callable[["CoreRunner", int], int]  # for the requests that concern other cores
+    compiled: Entry | None = None
+
+    @cached_property
+    def tensors(self) -> list[GlobalTensor]:
+        return list(dict.fromkeys(it for it in self.arguments if isinstance(it, GlobalTensor)))
+
+    @cached_property
+    def capacities(self) -> tuple[int, ...]:
+        return self.kernel._core_kind.capacities(self.context.chip)
+
+    @cached_property
+    def settings(self) -> dict[str, int]:
+        """Fields of each core's State."""
+        kernel, chip = self.kernel, self.context.chip
+        architecture = kernel.architecture or chip.architecture or ASCEND_910B
+        return {
+            "launch": self.shared.address,
+            "architecture": architecture,
+            "checking": self.checking,
+            "auto_sync": kernel.auto_sync,
+            "has_pipes": kernel.pipes,
+            "pipe_set": sum(1 << pipe for pipe in kernel._core_kind.pipes or VECTOR_CORE.pipes),
+            "in_order_pipes": sum(1 << at for at, pipe in enumerate(PIPE_TABLE) if architecture in pipe.in_order_on),
+            "simt_capacity": simt_capacity(chip),
+        }
+
+    def entry(self, block: int, arguments: tuple[Any, ...]) -> Entry:
+        if block in self.context.python_cores:
+            return self.kernel.function
+        if self.compiled is None:
+            self.compiled = self.kernel._entry(arguments, max((it._array.size for it in self.tensors), default=0))
+        return self.compiled
+
+
+class CoreRunner:
+    """It runs block after block, in one greenlet. `wake` is how it is put back among its host thread's runnable."""
+
+    def __init__(self, plan: LaunchPlan, ledger: Ledger, wake: Callable[["CoreRunner"], None]) -> None:
+        self.plan, self.ledger, self._wake = plan, ledger, wake
+        self.status, self.waits_for = Status.DONE, Ask.BARRIER
+        self.worker: Any = greenlet.getcurrent()
+        self._arena = Arena.take(plan.capacities, plan.kernel.pipes)
+        self._steps = 0
         self._compiled_call: Callable[[], None] | None = None
-        state = self.state = self.arena.state
-        state.launch, state.host = scheduler.launch.address, id(self)  # type: ignore[assignment]
-        state.architecture = kernel.architecture or device.chip.architecture or ASCEND_910B
-        state.checking, state.auto_sync, state.has_pipes = device._checking, kernel.auto_sync, kernel.pipes
-        state.capacity, state.simt_capacity = capacity, simt_capacity(device.chip)
+        self.state = self._arena.state
+        self.state.host = id(self)
+        for field, value in plan.settings.items():
+            setattr(self.state, field, value)
 
     def run(self, block: int) -> None:
         __tracebackhide__ = True
-        scheduler, address = self.scheduler, self.state.address
-        begin_block.call(address, block, scheduler.blocks)
-        if scheduler.device._recorder:
-            scheduler.device._recorder.begin_block(self.state, scheduler.kernel)
-        self.steps = 0
+        plan, address = self.plan, self.state.address
+        begin_block.call(address, block, plan.blocks)
+        if plan.context.recorder:
+            plan.context.recorder.begin_block(self.state, plan.kernel)
+        self._steps, self.status = 0, Status.RUNNABLE
         try:
-            if self._compiled_call and block not in scheduler.device._python_cores:
+            if self._compiled_call and block not in plan.context.python_cores:
                 self._compiled_call()
             else:
                 self._bind_and_call(block)
             finish_block.call(address)
         finally:
             retire_block.call(address)
+        self.status = Status.DONE
 
     def _bind_and_call(self, block: int) -> None:
         __tracebackhide__ = True
-        scheduler, core = self.scheduler, Core(self.state, self)
-        arguments = (core, *(it._bind(core) if isinstance(it, GlobalTensor) else it for it in scheduler.arguments))
-        entry = scheduler.entry(block, arguments)
-        if entry is not scheduler.kernel.function:  # compiled code keeps no handle, so later blocks can have these
+        plan, core = self.plan, Core(self.state, self)
+        arguments = (core, *(it._bind(core) if isinstance(it, GlobalTensor) else it for it in plan.arguments))
+        entry = plan.entry(block, arguments)
+        if entry is not plan.kernel.function:  # compiled code keeps no handle, so later blocks can have these
             self._compiled_call = partial(entry, *arguments)
         try:
             entry(*arguments)
         finally:
             core._running = False
 
+    def block(self, waits_for: Ask) -> None:
+        """Let other cores run, until one of them or the scheduler calls `wake`."""
+        self.status, self.waits_for = Status.BLOCKED, waits_for
+        self.worker.parent.switch()
+
+    def wake(self) -> None:
+        self.status = Status.RUNNABLE
+        self._wake(self)
+
     def leave(self) -> None:
-        self.scheduler.device._findings.take_repeats(self.state)
-        self.arena.give_back()
-        del self.crew, self.scheduler, self._compiled_call  # the cycles would keep the arrays alive until a collection
+        """After a launch that has ended in order."""
+        self.plan.context.ledger.take_repeats(self.state)
+        self._arena.give_back()
+        del self.plan, self._wake, self._compiled_call, self.worker  # cycles would keep the arrays alive
 
     @property
-    def location(self) -> Location | None:
-        site = site_at(self.state.site)
-        return site and site.location
+    def steps(self) -> int:
+        return self._steps + STEPS_BETWEEN_COUNTS - self.state.steps_left
+
+    @property
+    def site(self) -> Site | None:
+        return site_at(self.state.site)
 
     def halt(self, finding: Finding) -> None:
-        self.crew.findings.add(finding)
+        self.ledger.add(finding)
         raise Halted
 
     def hang(self, message: str) -> None:
-        self.halt(Finding(kind=Kind.HANG, message=message, core=self.state.id, location=self.location))
+        location, stack = (self.site.location, self.site.stack) if self.site else (None, ())
+        self.halt(Finding(kind=Kind.HANG, message=message, core=self.state.id, location=location, stack=stack))
 
-    def __call__(self, request: int) -> None:
+    def __call__(self, question: int) -> None:
         """Answer compiled code, which holds this object's address."""
-        scheduler = self.scheduler
-        if request == REPORT:
-            self.crew.findings.take_report(self.state)
-        elif request == BARRIER:
-            self.crew.wait_at_barrier(self)
-        elif request == HALT or scheduler.device._host_threads.interrupted:
+        context = self.plan.context
+        if question == Ask.REPORT:
+            self.ledger.take_report(self.state, self.plan.kernel.dialect)
+        elif question == Ask.HALT:
             raise Halted
-        elif request == REFUEL:
-            self.steps, self.state.fuel = self.steps + FUEL - self.state.fuel, FUEL
-            if self.steps > scheduler.budget:
-                self.hang(
-                    f"a loop is still running after the budget of {scheduler.budget} steps; "
-                    "if it does end, launch with a larger `budget`",
-                )
-        elif request == GROW_TRACE and scheduler.device._recorder:
-            scheduler.device._recorder.grow()
-        else:
+        elif question == Ask.GROW_TRACE and context.recorder:
+            context.recorder.grow()
+        elif question == Ask.LOSSY_SCALAR:
+            context.released_marks.append(self.state.request.mark)
+        elif question == Ask.OUT_OF_MEMORY:
             raise MemoryError("the checks ran out of memory for their log of accesses; try check=False")
+        else:
+            if question == Ask.COUNT_STEPS:
+                self._steps, self.state.steps_left = self.steps, STEPS_BETWEEN_COUNTS
+            self.state.request.answer = self.plan.answer(self, question)

@@ -2,30 +2,64 @@
 
 import math
 import random
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ...arrays import as_array
+from ...arrays import as_array, as_integer
 from ...chips import Chip, resolve_chip
 from ...findings import Finding, Kind
 from ...results import CoreLoad
-from ..checks.report import Findings
-from ..isa.registry import INSTRUCTION_NAMES
-from ..jit.bitmaps import find_bit
-from ..python.kernel import Kernel
-from ..state.records import GARBAGE, INOUT, INPUT, MAX_INSTRUCTIONS, OUTPUT, TRACING, WORKSPACE
+from ..checks.problems import Description
+from ..checks.undefined import unwritten_cause
+from ..isa.registry import COUNTED_NAMES
+from ..jit.bitmaps import fill_bits
+from ..state.cores import CHECKING, THOROUGH, TRACING, UNCHECKED
+from ..state.regions import GARBAGE, INOUT, INPUT, OUTPUT, WORKSPACE
+from ..target.dtypes import code_of
+from .context import RunContext, Variation
 from .global_memory import PHYSICAL_BYTES, GlobalTensor
-from .host_threads import HostThreads
+from .host_threads import checked_count
+from .launchable import Launchable
+from .ledger import Ledger
 from .recorder import Allocation, Recorder, Taken
 from .scheduler import Scheduler
 
-MAX_BLOCKS = 65535
 BASE_BUDGET = 1_000_000
 BUDGET_PER_ELEMENT = 256
+# One seed in four leaves copies in program order, so that what it changes is due to cores and threads alone.
+_SEED_CYCLE, _KEEPS_COPIES = 4, 1
+
+
+def _machine_dtype(name: str, dtype: DTypeLike) -> np.dtype:
+    try:
+        code_of(dtype)
+    except TypeError as error:
+        raise TypeError(f"{name} cannot have that dtype: {error}") from None
+    return np.dtype(dtype)
+
+
+def _checked_shape(name: str, shape: Any) -> tuple[int, ...]:
+    given = shape if isinstance(shape, Iterable) and np.ndim(shape) else (shape,)  # type: ignore[arg-type]
+    extents = tuple(as_integer(f"each extent of {name}", extent) for extent in given)
+    if min(extents, default=0) < 0:
+        raise ValueError(f"{name} cannot have the shape {shape}, since an extent is negative")
+    return extents
+
+
+def _refuse_handles(kernel: Launchable, position: int, argument: Any) -> None:
+    """Compiled code would follow their addresses into memory that is another's by now."""
+    if isinstance(argument, tuple | list) and not all(type(it) is int for it in argument):
+        for member in argument:
+            _refuse_handles(kernel, position, member)
+    elif hasattr(argument, "_words") and argument._owner is not None:
+        raise ValueError(
+            f"argument {position} of kernel {kernel.name} holds a {type(argument).__name__} from another launch, "
+            "whose core has finished; a kernel's tensors and queues last for one block, so pass an array"
+        )
 
 
 class Device:
@@ -41,6 +75,7 @@ class Device:
         host_threads: int = 1,
         surveying: bool = False,
         recorder: Recorder | None = None,
+        _variation: Variation | None = None,
     ) -> None:
         if not isinstance(schedule, Integral | None):
             raise TypeError(f"schedule must be an integer seed or None, not {schedule!r}")
@@ -49,17 +84,22 @@ class Device:
         self.chip = chip
         self.check = bool(check)
         self.halted = False
-        self._random = None if schedule is None else random.Random(f"schedule {int(schedule)}")
-        self._python_cores = frozenset(python_cores)
-        self._host_threads = HostThreads(host_threads)
-        self.host_threads = self._host_threads.count
-        self._surveying = surveying
-        self._recorder = recorder
-        self._checking = TRACING if recorder else int(self.check)
-        self._findings = Findings()
+        self.host_threads = checked_count(host_threads)
         self._reserved = 0
-        self._totals = np.zeros(MAX_INSTRUCTIONS, np.int64)
-        self._loads = np.zeros((chip.cores, len(CoreLoad._fields)), np.int64)
+        variation = _variation or Variation()
+        checking = CHECKING if self.check or variation.sees_every_access else UNCHECKED
+        self._context = RunContext(
+            chip=chip,
+            checking=TRACING if recorder else THOROUGH if variation.experiment else checking,
+            order=None if schedule is None else random.Random(f"schedule {int(schedule)}"),
+            reorders_copies=schedule is not None and int(schedule) % _SEED_CYCLE != _KEEPS_COPIES,
+            python_cores=frozenset(python_cores),
+            surveying=surveying,
+            recorder=recorder,
+            variation=variation,
+            ledger=Ledger(self.check),
+            polls=set(variation.polls),
+        )
 
     def reserve(self, name: str, length: int) -> None:
         """Count bytes towards the run's memory, and refuse a run that the machine cannot hold. Allocations do so."""
@@ -71,17 +111,25 @@ class Device:
             )
 
     def _allocate(
-        self, name: str, array: np.ndarray, role: int, given: np.ndarray | None = None, taken: Taken | None = None
+        self,
+        name: str,
+        array: np.ndarray,
+        role: int,
+        given: np.ndarray | None = None,
+        taken: Taken | None = None,
+        clean: np.ndarray | None = None,
     ) -> GlobalTensor:
-        tensor = GlobalTensor(name, array, role, self._checking)
-        if self._recorder:
-            self._recorder.add(Allocation(tensor, given, taken))
+        _machine_dtype(name, array.dtype)
+        tensor = GlobalTensor(name, array, role, self._context.checking, clean)
+        if self._context.recorder:
+            self._context.recorder.add(Allocation(tensor, given, taken))
         return tensor
 
-    def _garbage(self, name: str, shape: int | tuple[int, ...], dtype: np.dtype, overwritten: bool) -> np.ndarray:
-        self.reserve(name, math.prod(map(int, np.atleast_1d(shape))) * dtype.itemsize)
+    def _garbage(self, name: str, shape: int | tuple[int, ...], dtype: DTypeLike, overwritten: bool) -> np.ndarray:
+        shape, dtype = _checked_shape(name, shape), _machine_dtype(name, dtype)
+        self.reserve(name, math.prod(shape) * dtype.itemsize)
         array = np.empty(shape, dtype)
-        if self._checking or not overwritten:
+        if self._context.checking or not overwritten:
             array.reshape(-1).view(np.uint8).fill(GARBAGE)
         return array
 
@@ -108,16 +156,16 @@ class Device:
 
         `overwritten` promises that what it starts with is never seen, so that an unchecked run need not fill it.
         """
-        return self._allocate(name, self._garbage(name, shape, np.dtype(dtype), overwritten), OUTPUT)
+        return self._allocate(name, self._garbage(name, shape, dtype, overwritten), OUTPUT)
 
     def workspace(
         self, name: str, shape: int | tuple[int, ...], dtype: DTypeLike = np.uint8, *, overwritten: bool = False
     ) -> GlobalTensor:
         """Memory that starts undefined, and may hold undefined values."""
-        return self._allocate(name, self._garbage(name, shape, np.dtype(dtype), overwritten), WORKSPACE)
+        return self._allocate(name, self._garbage(name, shape, dtype, overwritten), WORKSPACE)
 
     def launch(
-        self, kernel: Kernel, blocks: int, *arguments: Any, budget: int | None = None, independent: bool = False
+        self, kernel: Launchable, blocks: int, *arguments: Any, budget: int | None = None, independent: bool = False
     ) -> None:
         """Run `kernel(core, *arguments)` once for each block. After a launch has halted, no other runs.
 
@@ -126,49 +174,81 @@ class Device:
         unchecked run may share the blocks among host threads.
         """
         __tracebackhide__ = True
-        if not isinstance(kernel, Kernel):
+        if not isinstance(kernel, Launchable):
             raise TypeError(f"kernel must be a function under @kernel, not {kernel!r}")
-        if not isinstance(blocks, Integral) or not 1 <= blocks <= MAX_BLOCKS:
-            raise ValueError(f"blocks must be an integer from 1 to {MAX_BLOCKS}, not {blocks!r}")
+        if not isinstance(blocks, Integral) or not 1 <= blocks <= kernel._core_kind.most_blocks:
+            raise ValueError(f"blocks must be an integer from 1 to {kernel._core_kind.most_blocks}, not {blocks!r}")
         resolve_chip(self.chip, kernel.architecture, f"kernel {kernel.name}")
+        for position, argument in enumerate(arguments):
+            _refuse_handles(kernel, position, argument)
+        built = kernel.for_chip(self.chip)
+        if not self.halted:
+            built.around_launch(
+                self, arguments, lambda given: self._run(built, int(blocks), given, budget, independent)
+            )
+
+    def _run(
+        self, kernel: Launchable, blocks: int, arguments: tuple[Any, ...], budget: int | None, independent: bool
+    ) -> None:
+        __tracebackhide__ = True
+        context = self._context
         if budget is None:
             elements = sum(it._array.size for it in arguments if isinstance(it, GlobalTensor))
             budget = BASE_BUDGET + BUDGET_PER_ELEMENT * elements
-        in_order = self._checking or self._random or self._python_cores or not independent
-        crews = 1 if in_order else min(int(blocks), self.host_threads)
-        self.halted = self.halted or not Scheduler(self, kernel, int(blocks), arguments, budget, crews).run()
+        in_order = context.checking or context.order or context.python_cores or not independent
+        threads = 1 if in_order else min(blocks, self.host_threads)
+        self.halted = not Scheduler(context, kernel, blocks, arguments, budget, threads).run()
 
     def read(self, tensor: GlobalTensor, count: int | None = None, start: int = 0, *, copy: bool = True) -> np.ndarray:
         """The tensor's array, or a copy of `count` elements from `start`. Reading what was never written is a finding.
 
         `copy=False` gives a view of that part instead.
         """
-        array, region = tensor._array, tensor._region
+        array, start = tensor._array, 0 if count is None else min(max(start, 0), tensor._array.size)
         if count is not None:
-            start = min(max(start, 0), array.size)
             array = array.reshape(-1)[start : start + max(count, 0)]
-        if region.defined and not self.halted:
-            end = start * array.itemsize + array.nbytes
-            hole = find_bit.call(region.defined, start * array.itemsize, end, 0)[0]
-            if hole < end:
-                self.report(tensor._unwritten(hole // array.itemsize, end // array.itemsize))
+        if self.check and not self.halted and (unwritten := tensor._unwritten(start, array.size)):
+            description = Description(unwritten.message, follows=unwritten_cause(tensor.name))
+            self._context.ledger.add(unwritten, description=description)
         is_copied = copy and array.size < tensor._array.size
         array = array.copy() if is_copied else array
-        if self._recorder:
-            self._recorder.read(tensor, array, 0 if count is None else start, is_copied)
+        if self._context.recorder:
+            self._context.recorder.read(tensor, array, start, is_copied)
         return array
 
     def report(self, finding: Finding, *, note: bool = False) -> None:
         """Add what the host has found, such as an input that breaks the operator's contract."""
-        self._findings.add(finding, is_note=note)
+        self._context.ledger.add(finding, is_note=note)
 
     def flag_defect(self, name: str) -> None:
         """Say that a defect in the operator's catalogue has struck."""
         self.report(Finding(kind=Kind.VENDOR_DEFECT, message=name))
 
+    def _borrow(self, name: str, array: np.ndarray, role: int, clean: np.ndarray | None = None) -> GlobalTensor:
+        """The caller's own memory, in C order, with its own bitmap of defined bytes if some may not be."""
+        return self._allocate(name, array, role, array, clean=clean)
+
+    def _write(self, tensor: GlobalTensor, offset: int, data: bytes | np.ndarray) -> None:
+        """Store bytes from the host, between launches. They are defined from then on."""
+        content = np.frombuffer(data, np.uint8)
+        tensor._array.reshape(-1).view(np.uint8)[offset : offset + content.size] = content
+        if tensor._region.shadow.clean:
+            fill_bits.call(tensor._region.shadow.clean, offset, offset + content.size, 1)
+
+    def _release(self, tensor: GlobalTensor) -> None:
+        """Stop counting an allocation towards the run's memory."""
+        self._reserved -= tensor._array.nbytes
+
+    def _findings_and_notes(self) -> tuple[list[Finding], list[Finding]]:
+        return self._context.ledger.split(self._context.polls)
+
     def _counts(self) -> dict[str, int]:
-        return {name: count for name, count in zip(INSTRUCTION_NAMES, self._totals.tolist(), strict=False) if count}
+        return {
+            name: count
+            for name, count in zip(COUNTED_NAMES, self._context.totals[: len(COUNTED_NAMES)].tolist(), strict=False)
+            if count
+        }
 
     def _core_loads(self) -> tuple[CoreLoad, ...]:
-        used = np.flatnonzero(self._loads[:, 0])
-        return tuple(map(CoreLoad._make, self._loads[: used[-1] + 1 if used.size else 0].tolist()))
+        used = np.flatnonzero(self._context.loads[:, 0])
+        return tuple(map(CoreLoad._make, self._context.loads[: used[-1] + 1 if used.size else 0].tolist()))

@@ -5,46 +5,60 @@ import os
 import numpy as np
 
 from ...findings import Finding, Kind
-from ..jit.bitmaps import bitmap_bytes
-from ..state.dtypes import code_of
-from ..state.handles import Core, Tensor
-from ..state.records import CHECKING, INPUT, OUTPUT, UNCHECKED, WORKSPACE, Region
+from ..checks.shadows import first_marked
+from ..jit.bitmaps import bitmap_size
+from ..jit.routine import routine
+from ..state.handles import Core, Tensor, needs_no_check
+from ..state.inspection import undefined_elements
+from ..state.regions import INPUT, OUTPUT, WORKSPACE, Region
 from ..state.sites import intern
+from ..target.dtypes import code_of
+from ..target.memories import GM
 
 PHYSICAL_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
+@routine
+def _first_marked(region: Region, start: int, end: int) -> int:
+    return first_marked(region, start, end)
 
 
 class GlobalTensor:
     """An allocation on a `Device`. Passed to a launch, it reaches the kernel as a `Tensor`."""
 
-    def __init__(self, name: str, array: np.ndarray, role: int, checking: int) -> None:
+    def __init__(self, name: str, array: np.ndarray, role: int, checking: int, clean: np.ndarray | None = None) -> None:
+        """`clean` is a bitmap of its defined bytes, of `bitmap_size` bytes, that the caller keeps."""
         self.name = name
         self._array = array
-        base, code = array.ctypes.data, code_of(array.dtype)
-        self._region = Region(
-            base=base,
-            size=array.nbytes,
-            role=role,
-            code=code,
-            label=intern(name),
-            floor=base,
-            ceiling=base + array.nbytes,
-        )
-        if checking and role in (OUTPUT, WORKSPACE):
-            self._defined = np.zeros(bitmap_bytes(array.nbytes), np.uint8)
-            self._region.defined, self._region.defined_prefix = self._defined.ctypes.data, base
-        readable = array.size if checking <= (CHECKING if role == INPUT else UNCHECKED) else 0
-        self._words = self._region.address, base, code, readable, 0 if role == INPUT else readable
+        base, size = array.ctypes.data, array.nbytes
+        self._region = region = Region(base, size, GM, role, code_of(array.dtype), intern(name), base, base + size)
+        if clean is None and checking and role in (OUTPUT, WORKSPACE):
+            clean = np.zeros(bitmap_size(size), np.uint8)
+        self._clean, self._marks = clean, np.zeros(size, np.uint8) if role == WORKSPACE and clean is not None else None
+        if clean is not None:
+            shadow = region.shadow
+            shadow.start, shadow.clean_end, shadow.clean = base, base, clean.ctypes.data
+            shadow.marks = 0 if self._marks is None else self._marks.ctypes.data
 
     def _bind(self, core: Core) -> Tensor:
-        return Tensor(core._words + self._words, core)
+        region = self._region
+        readable = self._array.size if needs_no_check(core._state.checking, region.role) else 0
+        return Tensor(
+            (*core._words, region.address, region.base, region.code, readable, 0 if region.role == INPUT else readable),
+            core,
+        )
 
-    def _unwritten(self, first: int, end: int) -> Finding:
-        """The finding for the undefined elements in [first, end), of which `first` is one."""
-        size = self._array.itemsize
-        bits = np.unpackbits(self._defined[first * size >> 3 : (end * size >> 3) + 1], bitorder="little")
-        defined = bits[first * size & 7 :][: (end - first) * size].reshape(-1, size).all(axis=1)
-        more = np.count_nonzero(~defined) - 1
+    def _unwritten(self, start: int, count: int) -> Finding | None:
+        """The finding for the undefined ones among these elements."""
+        region, size = self._region, self._array.itemsize
+        low, high = region.base + start * size, region.base + (start + count) * size
+        if not region.shadow.clean or (hole := _first_marked.call(region.address, low, high)[0]) == high:
+            return None
+        start = (hole - region.base) // size
+        undefined = undefined_elements(region, region.base + start * size, (high - region.base) // size - start, size)
+        first, more = start + int(undefined.argmax()), np.count_nonzero(undefined) - 1
+        if more < 0:
+            return None
         message = f"no core wrote a defined value to {self.name}[{first}]" + f", nor to {more:,} more" * bool(more)
         return Finding(kind=Kind.UNWRITTEN_OUTPUT, message=message, tensor=self.name, offset=first)
 

@@ -1,56 +1,82 @@
 """The start and end of a block, of the stretch between two barriers, and of a launch."""
 
-from ..checks.budget import FUEL
+from ..access.memory import end_threads
+from ..checks.budget import STEPS_BETWEEN_COUNTS
+from ..checks.polls import end_spin
+from ..checks.problems import HASH_FACTOR
 from ..checks.race_log import clear_log, release_log
-from ..checks.races import sweep
-from ..checks.report import complain
+from ..checks.races import release_sweep, sweep
 from ..checks.scalar_cache import flush_cache
-from ..isa.copy.copies import ATOMIC_LEFT_ON
-from ..isa.simt.threads import end_threads
+from ..checks.segments import start_afresh
+from ..isa.copy.atomics import report_atomic_left_on
+from ..isa.sync.buffers import await_free_buffers
 from ..isa.sync.flags import report_leaked_flags
-from ..isa.sync.queues import await_free_buffers
-from ..jit.memory import fill_bytes, free, set_word, word_at, wrapping_multiply
+from ..jit.memory import free, set_word, word_at, wrapping_multiply
+from ..jit.records import clear
 from ..jit.routine import routine
-from ..state.records import MAX_INSTRUCTIONS, TRACING, Launch, Region, State, context_at
+from ..state.cores import TRACING, State
+from ..state.launches import Launch
+from ..state.regions import Region, region_at
+from ..target.memories import MEMORIES
 
-_ZEROED_BYTES = State.mask.offset  # type: ignore[attr-defined]
+_STAMPS_PER_BLOCK = 1 << 40  # so that no two blocks' instructions have one stamp
 
 
 @routine
 def begin_block(core: State, block: int, blocks: int) -> None:
-    fill_bytes(core.address, 0, _ZEROED_BYTES)
-    core.id, core.blocks, core.fuel, core.mask[0], core.mask[1] = block, blocks, FUEL, -1, -1
-    core.random = core.launch.seed ^ wrapping_multiply(block + 1, 0x2545F4914F6CDD1D)
-    core.cache_generation += 1
+    core.id, core.blocks, core.site, core.tile, core.steps_left = block, blocks, 0, 0, STEPS_BETWEEN_COUNTS
+    core.serial, core.mask.is_counter, core.mask.low, core.mask.high = (block + 1) * _STAMPS_PER_BLOCK, 0, -1, -1
+    clear(core.order)
+    clear(core.settings)
+    clear(core.spin)
+    core.order.scalar_stamp, core.work.bytes_read, core.work.bytes_written = core.serial, 0, 0
+    for counter in range(core.launch.instruction_count):
+        core.work.counts[counter] = 0
+    for memory in range(MEMORIES):
+        core.memories[memory].top, core.memories[memory].garbage_end = 0, 0
+    buffers, flight = core.buffers, core.in_flight
+    buffers.next_record, buffers.live_count, buffers.pipe_count, buffers.placed_count, buffers.are_shared = (
+        0,
+        0,
+        0,
+        0,
+        0,
+    )
+    core.threads.count, core.threads.random = 0, core.launch.seed ^ wrapping_multiply(block + 1, HASH_FACTOR)
+    flight.count, flight.data_used, flight.random = 0, 0, wrapping_multiply(core.threads.random, HASH_FACTOR)
+    core.cache.generation, core.cache.dirty_lines = core.cache.generation + 1, 0
+    if core.checking and core.has_pipes:
+        start_afresh(core.segments, core.all_local.size)
 
 
 @routine
 def finish_block(core: State) -> None:
-    if core.threads:
+    if core.threads.count:
         end_threads(core)
+    if core.spin.is_suspected:
+        end_spin(core)
+    core.serial += 1
     if core.checking == TRACING:
         core.site = 0  # no line asks for these waits
     await_free_buffers(core)
     report_leaked_flags(core)
-    if core.atomic:
-        core.site = core.atomic_site
-        complain(core, ATOMIC_LEFT_ON, 0, 0, 0, 0)
-    if core.dirty_lines:
+    report_atomic_left_on(core)
+    if core.cache.dirty_lines:
         flush_cache(core, not core.launch.flushes_cache)
 
 
 @routine
 def retire_block(core: State) -> None:
     """Add up a block's work and release its logs, whether it finished or not."""
-    launch, total = core.launch, 0
-    for counter in range(MAX_INSTRUCTIONS):
-        set_word(launch.totals, counter, word_at(launch.totals, counter) + core.counts[counter])
-        total += core.counts[counter]
-    row = launch.loads + 24 * (core.id % launch.cores)
-    for column, amount in enumerate((total, core.bytes_read, core.bytes_written)):
-        set_word(row, column, word_at(row, column) + amount)
-    for position in range(core.region_count if core.threads else 0):
-        release_log(core.regions[position])
+    launch, work, load = core.launch, core.work, core.launch.loads[core.id % core.launch.cores]
+    instructions = 0
+    for counter in range(launch.instruction_count):
+        set_word(launch.totals, counter, word_at(launch.totals, counter) + work.counts[counter])
+        instructions += work.counts[counter]
+    load.instructions += instructions
+    load.bytes_read, load.bytes_written = load.bytes_read + work.bytes_read, load.bytes_written + work.bytes_written
+    for position in range(-1, core.buffers.live_count if core.threads.count else -1):
+        release_log(region_at(core.buffers.live[position]) if position >= 0 else core.all_local)
 
 
 @routine
@@ -62,11 +88,13 @@ def end_epoch(core: State, region: Region) -> None:
 @routine
 def release_region(region: Region) -> None:
     release_log(region)
-    free(region.lines)
-    region.lines = 0
+    free(region.stored_lines)
+    region.stored_lines = 0
 
 
 @routine
 def release_launch(launch: Launch) -> None:
-    free(launch.contexts.address)
-    launch.contexts = context_at(0)
+    release_sweep(launch.sweep)
+    free(launch.graph.signals.address)
+    free(launch.graph.horizons.address)
+    clear(launch.graph)

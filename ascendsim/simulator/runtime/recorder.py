@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..access.trace import SPACE_SHIFT, WRITERS, take_probes
-from ..python.kernel import Kernel
-from ..state.records import INOUT, OUTPUT, Probe, State, Trace, TraceEvent
+from ..access.trace import WRITERS, offset_of, place_in, take_probes
+from ..state.cores import State
+from ..state.regions import INOUT, OUTPUT
+from ..state.traces import Probe, Trace, TraceEvent
+from ..target.dtypes import code_of
 from .global_memory import PHYSICAL_BYTES, GlobalTensor
+from .launchable import Launchable
 
 MAX_EVENTS = min(8 << 30, PHYSICAL_BYTES // 2) // ctypes.sizeof(TraceEvent)
-OFFSETS = (1 << SPACE_SHIFT) - 1
 END = sys.maxsize  # the time after the last event
 
 Taken = tuple[np.ndarray, np.ndarray]  # an array, and flat positions in it
@@ -22,7 +24,7 @@ Taken = tuple[np.ndarray, np.ndarray]  # an array, and flat positions in it
 class Block(NamedTuple):
     number: int
     capacity: int
-    kernel: Kernel  # whose compiled code holds the text of its sites
+    kernel: Launchable  # whose compiled code holds the text of its sites
 
 
 class Allocation(NamedTuple):
@@ -62,8 +64,10 @@ class Recorder:
 
         times, self._places, self._sizes, are_local = np.array([*probes, (END, 0, 1, False)], np.int64).T
         self.probes = np.zeros(times.size, Probe)
-        self.probes["event"], self.probes["width"], self.probes["is_local"] = times, np.log2(self._sizes), are_local
-        self.probes["start"] = (self._places & OFFSETS) * are_local
+        self.probes["event"], self.probes["is_local"] = times, are_local
+        for size in np.unique(self._sizes):
+            self.probes["code"][self._sizes == size] = code_of(f"u{size}")
+        self.probes["start"] = offset_of(self._places) * are_local
         self.trace = Trace(mode=mode, block=block, probe=self.probes.ctypes.data)
 
     @property
@@ -76,14 +80,14 @@ class Recorder:
         self._events.resize(min(MAX_EVENTS, self._events.size * 5 // 4 + 4096), refcheck=False)
         self.trace.events, self.trace.capacity = self._events.ctypes.data, self._events.size  # type: ignore[assignment]
 
-    def begin_block(self, state: State, kernel: Kernel) -> None:
+    def begin_block(self, state: State, kernel: Launchable) -> None:
         state.trace, state.space = self.trace.address, len(self.spaces)  # type: ignore[assignment]
         self.spaces.append(Block(state.id, state.capacity, kernel))
 
     def add(self, allocation: Allocation) -> None:
         region, space = allocation.tensor._region, len(self.spaces)
         self.spaces.append(allocation)
-        region.space, offsets = space, self._places - (space << SPACE_SHIFT)
+        region.space, offsets = space, self._places - place_in(space, 0)
         probed = (offsets >= 0) & (offsets + self._sizes <= region.size) & (self.probes["is_local"] == 0)
         self.probes["start"][probed] = region.base + offsets[probed]
         if self.trace.mode == WRITERS and (region.role in (INOUT, OUTPUT) or space in self._watched):
@@ -91,7 +95,7 @@ class Recorder:
             region.writers = self.writers[space].ctypes.data
 
     def read(self, tensor: GlobalTensor, array: np.ndarray, start: int, is_copy: bool) -> None:
-        place = tensor._region.space << SPACE_SHIFT | start * array.itemsize
+        place = place_in(tensor._region.space, start * array.itemsize)
         self.readbacks.append(Readback(array, place, self.trace.length if is_copy else END))
         self.take_probes()
 

@@ -1,145 +1,244 @@
-"""One launch: a host thread runs its blocks one at a time, each in a greenlet that it leaves at a barrier."""
+"""One launch. A host thread runs one core at a time, until it is done or blocked, and then the next that can run."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from collections import deque
+from collections.abc import Iterable
+from typing import Any, TypeVar
 
-import greenlet
-
-from ..checks.deadlock import describe_stall
-from ..checks.report import Findings
-from ..python.kernel import Kernel
-from ..state.records import Launch
-from .cores import Halted, Seat
-from .global_memory import GlobalTensor
+from ..checks.deadlock import describe_deadlock
+from ..isa.registry import COUNTED_NAMES
+from ..state.cores import CHECKING
+from ..state.launches import Launch
+from ..state.requests import Ask
+from .context import RunContext
+from .cores import CoreRunner, Halted, LaunchPlan, Status
+from .flags import CrossCoreFlags, Releases
+from .host_threads import HostThreads
+from .launchable import Launchable
+from .ledger import Ledger
 from .lifecycle import end_epoch, release_launch, release_region
+from .polls import FIRST_PATIENCE, Polls
 from .workers import Worker
 
-if TYPE_CHECKING:
-    from .device import Device
+LONGEST_LOG = 1 << 22  # entries, of which an instruction's context weighs as much as a few
+
+Item = TypeVar("Item")
 
 
-class Crew:
+class RunQueue:
     """The blocks of one host thread. Call `advance` and `dismiss` on that thread, which a greenlet cannot leave."""
 
-    def __init__(self, scheduler: "Scheduler", blocks: range, findings: Findings) -> None:
-        self.scheduler, self.findings = scheduler, findings
-        self.seats: list[Seat] = []
-        self.waiting: list[tuple[Seat, greenlet.greenlet]] = []
-        self._unstarted = list(blocks)
+    def __init__(self, plan: LaunchPlan, blocks: Iterable[int], ledger: Ledger) -> None:
+        self.ledger, self.unstarted = ledger, deque(blocks)
+        self.runners: list[CoreRunner] = []
+        self.runnable: deque[CoreRunner] = deque()
+        self._plan = plan
         self._workers: list[Worker] = []
 
-    def _shuffled(self, items: list[Any]) -> list[Any]:
-        order = self.scheduler.device._random
-        return order.sample(items, len(items)) if order else items
-
     def advance(self) -> None:
-        """Run each block to its next barrier, or to its end."""
+        """Until every block is done, is blocked, or has no core to start on."""
         __tracebackhide__ = True
-        self._home = greenlet.getcurrent()
-        if self._workers:
-            released, self.waiting = sorted(self.waiting, key=lambda waiter: waiter[0].state.id), []
-            for _, worker in self._shuffled(released):
-                worker.switch()
-            return
-        work = partial(self._work, iter(self._shuffled(self._unstarted)))
-        while not self._workers or self._workers[-1].is_busy:  # until one runs out of blocks instead of stopping
-            self._workers.append(Worker.take())
-            self._workers[-1].switch(work)
+        while self.runnable or (self.unstarted and len(self.runners) < self._plan.context.chip.cores):
+            if self.runnable:
+                self.runnable.popleft().worker.switch()
+            else:
+                self._workers.append(Worker.take(self._work))
+                self._workers[-1].switch()
 
-    def _work(self, blocks: Iterator[int]) -> None:
+    def _work(self) -> None:
         __tracebackhide__ = True
-        seat = None
-        for block in blocks:
-            if seat is None:
-                seat = Seat(self)
-                self.seats.append(seat)
-            seat.run(block)
-
-    def wait_at_barrier(self, seat: Seat) -> None:
-        blocks, cores = self.scheduler.blocks, self.scheduler.device.chip.cores
-        if blocks > cores:
-            seat.hang(
-                f"sync_all waits for {blocks} blocks, but the last {blocks - cores} wait for one of the "
-                f"chip's {cores} cores to come free; launch at most {cores}",
-            )
-        self.waiting.append((seat, greenlet.getcurrent()))
-        self._home.switch()
+        self.runners.append(runner := CoreRunner(self._plan, self.ledger, self.runnable.append))
+        while self.unstarted:
+            runner.run(self.unstarted.popleft())
 
     def dismiss(self) -> None:
         """Unwind the blocks that have not ended."""
-        for worker in self._workers:
-            worker.dismiss()
+        while self._workers:
+            self._workers.pop().dismiss()
 
 
 class Scheduler:
     def __init__(
-        self, device: "Device", kernel: Kernel, blocks: int, arguments: tuple[Any, ...], budget: int, crews: int
+        self,
+        context: RunContext,
+        kernel: Launchable,
+        blocks: int,
+        arguments: tuple[Any, ...],
+        budget: int,
+        threads: int,
     ) -> None:
-        self.device, self.kernel, self.blocks, self.arguments, self.budget = device, kernel, blocks, arguments, budget
-        self.launch = Launch(
-            cores=device.chip.cores,
-            seed=device._random.getrandbits(62) + 1 if device._random else 0,
-            surveying=device._surveying,
+        self._context, experiment = context, context.variation.experiment
+        seed = context.order.getrandbits(62) + 1 if context.order else 0
+        shared = Launch(
+            cores=context.chip.cores,
+            seed=seed,
+            reorders_copies=context.reorders_copies and kernel.pipes,
+            surveying=context.surveying,
             flushes_cache=kernel.flushes_cache,
-            totals=device._totals.ctypes.data,
-            loads=device._loads.ctypes.data,
+            instruction_count=len(COUNTED_NAMES),
+            totals=context.totals.ctypes.data,
+            loads=context.loads.ctypes.data,
+            origins=context.origins.address,
+            experiment=experiment.address if experiment else 0,
+            patience=FIRST_PATIENCE,
+            has_polls=bool(context.polls),
+            longest_log=LONGEST_LOG,
         )
-        self._crews = [
-            Crew(self, range(at * blocks // crews, (at + 1) * blocks // crews), Findings() if at else device._findings)
-            for at in range(crews)
+        # Only the checks know where auto-sync adds a wait, and a seeded schedule may move no copy across one.
+        checking = max(context.checking, CHECKING if shared.reorders_copies and kernel.auto_sync else 0)
+        self._plan = LaunchPlan(
+            context=context,
+            kernel=kernel,
+            blocks=blocks,
+            arguments=arguments,
+            budget=budget,
+            checking=checking,
+            shared=shared,
+            answer=self._answer,
+        )
+        shares = (range(at * blocks // threads, (at + 1) * blocks // threads) for at in range(threads))
+        self._queues = [
+            RunQueue(self._plan, self._in_order(share), Ledger(context.ledger.is_checked) if at else context.ledger)
+            for at, share in enumerate(shares)
         ]
-        self._compiled: Callable[..., None] | None = None
-        tensors = dict.fromkeys(it for it in arguments if isinstance(it, GlobalTensor))
-        self._regions = [tensor._region for tensor in tensors]
-        self._largest = max((tensor._array.size for tensor in tensors), default=0)
+        self._threads, self._flags, self._releases, self._polls = (
+            HostThreads(threads),
+            CrossCoreFlags(blocks),
+            Releases(),
+            Polls(),
+        )
 
-    def entry(self, block: int, arguments: tuple[Any, ...]) -> Callable[..., None]:
-        if block in self.device._python_cores:
-            return self.kernel.function
-        self._compiled = self._compiled or self.kernel._entry(arguments, self._largest)
-        return self._compiled
+    def _in_order(self, items: Iterable[Item]) -> Iterable[Item]:
+        order, cores = self._context.order, self._context.chip.cores
+        if order:
+            items = list(items)
+            items = order.sample(items, len(items))
+        if self._context.variation.is_reversed:
+            items = list(items)
+            items = [item for first in range(0, len(items), cores) for item in reversed(items[first : first + cores])]
+        return items
+
+    def _answer(self, runner: CoreRunner, question: int) -> int:
+        if self._threads.is_stopping:
+            raise Halted
+        match question:
+            case Ask.BARRIER:
+                self._wait_at_barrier(runner)
+            case Ask.COUNT_STEPS if runner.steps > self._plan.budget:
+                self._report_spent_budget(runner)
+            case Ask.SET_CROSS_CORE_FLAG:
+                self._flags.set(runner)
+            case Ask.WAIT_CROSS_CORE_FLAG:
+                return self._flags.wait(runner)
+            case Ask.RELEASE:
+                self._releases.release(runner)
+            case Ask.ACQUIRE:
+                return self._releases.acquire(runner)
+            case Ask.SPUN:
+                self._polls.spun(runner)
+            case Ask.SPIN_ENDED:
+                self._polls.end(runner)
+            case Ask.IS_POLL:
+                return self._polls.is_poll(runner)
+        return 0
+
+    def _wait_at_barrier(self, runner: CoreRunner) -> None:
+        blocks, cores = self._plan.blocks, self._context.chip.cores
+        if blocks > cores:
+            runner.hang(
+                f"{self._plan.kernel.dialect.name('sync_all')} waits for {blocks} blocks, but the last "
+                f"{blocks - cores} wait for one of the chip's {cores} cores to come free; launch at most {cores}",
+            )
+        runner.block(Ask.BARRIER)
+
+    def _report_spent_budget(self, runner: CoreRunner) -> None:
+        if self._polls.is_waiting(runner):
+            self._report_deadlock(runner)
+        self._context.may_have_polled |= not self._plan.checking and self._plan.blocks > 1
+        advice = self._plan.kernel.dialect.budget_advice
+        runner.hang(f"a loop is still running after the budget of {self._plan.budget} steps; {advice}")
+
+    def _describe_wait(self, runner: CoreRunner) -> str:
+        site = runner.site
+        instruction, place = (site.instruction, f" at {site.location}") if site else ("a call", "")
+        if self._polls.is_waiting(runner):
+            return f"polling {self._polls.polled_element(runner)}{place}"
+        if runner.waits_for == Ask.WAIT_CROSS_CORE_FLAG:
+            return f"waiting in {instruction}{place} {self._flags.describe_wait(runner)}"
+        return f"waiting in {instruction}{place}"
+
+    def _report_deadlock(self, reporter: CoreRunner) -> None:
+        live = [runner for runner in self._runners() if runner.status != Status.DONE]
+        waits = {runner.state.id: self._describe_wait(runner) for runner in live}
+        unstarted = {block for queue in self._queues for block in queue.unstarted}
+        finished, dialect = set(range(self._plan.blocks)) - waits.keys() - unstarted, self._plan.kernel.dialect
+        is_barrier = all(runner.status == Status.BLOCKED and runner.waits_for == Ask.BARRIER for runner in live)
+        message = describe_deadlock(dialect.block, waits, finished, unstarted, is_barrier=is_barrier)
+        if self._polls.is_waiting(reporter):
+            message += f". Nothing changed within the budget of {self._plan.budget} steps; {dialect.budget_advice}"
+        reporter.hang(message)
+
+    def _runners(self) -> list[CoreRunner]:
+        return sorted((runner for queue in self._queues for runner in queue.runners), key=lambda it: it.state.id)
 
     def _gather_findings(self) -> None:
         """In the order of blocks, as one host thread would have found them."""
-        for crew in self._crews[1:]:
-            self.device._findings.absorb(crew.findings)
+        for queue in self._queues[1:]:
+            self._context.ledger.absorb(queue.ledger)
 
     def _end_epoch(self) -> None:
         self._gather_findings()
-        for region in self._regions:
-            if region.log_length:
-                end_epoch.call(self._crews[0].seats[0].state.address, region.address)
-        self.launch.epoch += 1
-        self.launch.context_length = 0
+        for tensor in self._plan.tensors if self._plan.checking else ():
+            if tensor._region.log.length:
+                end_epoch.call(self._queues[0].runners[0].state.address, tensor._region.address)
+        self._plan.shared.epoch += 1
+
+    def _run_to_the_end(self) -> None:
+        __tracebackhide__ = True
+        while True:
+            self._threads.run([queue.advance for queue in self._queues])
+            if any(queue.runnable for queue in self._queues):
+                continue
+            blocked = [runner for runner in self._runners() if runner.status == Status.BLOCKED]
+            polling = [runner for runner in blocked if runner.waits_for == Ask.SPUN]
+            if not blocked:
+                return
+            if polling:
+                if not self._polls.wake(list(self._in_order(polling)), self._plan.budget):
+                    self._report_deadlock(polling[0])
+            elif len(blocked) == self._plan.blocks and all(runner.waits_for == Ask.BARRIER for runner in blocked):
+                self._end_epoch()
+                for runner in self._in_order(blocked):
+                    runner.wake()
+            else:
+                self._report_deadlock(blocked[0])
 
     def run(self) -> bool:
         """Returns whether every block ran to its end."""
         __tracebackhide__ = True
+        is_complete = is_orderly = False
         try:
-            while True:
-                self.device._host_threads.run([crew.advance for crew in self._crews])
-                self._end_epoch()
-                waiting = [seat for crew in self._crews for seat, _ in crew.waiting]
-                if not waiting:
-                    return True
-                if len(waiting) < self.blocks:
-                    places = {seat.state.id: seat.location for seat in waiting}
-                    waiting[0].hang(describe_stall("core", "sync_all", places, self.blocks))
-        except Halted:
+            try:
+                self._run_to_the_end()
+                is_complete = True
+            except Halted:
+                pass
             self._end_epoch()
-            return False
+            is_orderly = True
         finally:
-            self._release()
+            self._release(is_orderly)
+        return is_complete
 
-    def _release(self) -> None:
-        self.device._host_threads.run([crew.dismiss for crew in self._crews])
-        self._gather_findings()
-        for crew in self._crews:
-            for seat in crew.seats:
-                seat.leave()
-        self._crews.clear()
-        if self.device.check:
-            for region in self._regions:
-                release_region.call(region.address)
-            release_launch.call(self.launch.address)
+    def _release(self, is_orderly: bool) -> None:
+        plan = self._plan
+        self._threads.close([queue.dismiss for queue in self._queues], is_urgent=not is_orderly)
+        if plan.checking:
+            for tensor in plan.tensors:
+                release_region.call(tensor._region.address)
+            release_launch.call(plan.shared.address)
+        if is_orderly:
+            self._gather_findings()
+            for runner in self._runners():
+                runner.leave()
+            if remark := plan.compiled and plan.kernel._remark(plan.compiled):
+                self._context.ledger.add(remark, is_note=True)
+            del plan.answer, self._queues  # the cycles would keep the arrays alive until a collection

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from collections.abc import Callable
 
 import greenlet
 
@@ -17,31 +18,30 @@ _IDLE = _Idle()
 
 
 class Worker(greenlet.greenlet):
-    is_busy = False
+    """It is either dead, or stopped in a job, or waiting for one: Ctrl-C can end it, but cannot leave it in between."""
+
+    job: Callable[[], None] | None = None
 
     def run(self) -> None:
         __tracebackhide__ = True
-        while True:
-            self.is_busy = False
-            job = self.parent.switch()  # type: ignore[union-attr]
-            self.is_busy = True
-            job()
-            del job  # which holds the run's arrays
+        while self.job:
+            self.job()
+            self.job = None  # which holds the run's arrays
+            self.parent.switch()  # type: ignore[union-attr]
 
     @staticmethod
-    def take() -> "Worker":
-        """Start it with `switch(job)`. It switches back when the job is done."""
-        if _IDLE.workers and not sys.gettrace():  # a debugger follows only greenlets that start under it
-            worker = _IDLE.workers.pop()
-            worker.parent = greenlet.getcurrent()
-        else:
-            worker = Worker()
-            worker.switch()
+    def take(job: Callable[[], None]) -> "Worker":
+        """Start it with `switch()`. It switches back when the job is done."""
+        # A debugger follows only greenlets that start under it.
+        worker = _IDLE.workers.pop() if _IDLE.workers and not sys.gettrace() else Worker()
+        worker.parent, worker.job = greenlet.getcurrent(), job
         return worker
 
     def dismiss(self) -> None:
         """Unwind a job that has not ended."""
-        if not self.is_busy and len(_IDLE.workers) < _MOST_IDLE:
+        if self.dead:
+            return
+        if self.job is None and len(_IDLE.workers) < _MOST_IDLE:
             _IDLE.workers.append(self)
-        elif not self.dead:
+        else:
             self.throw()

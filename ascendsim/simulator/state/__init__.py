@@ -1,1 +1,1 @@
-"""What the machine is made of: dtypes, records and handles. Instructions change it, and checks watch it."""
+"""What the machine is made of: records that compiled code and Python both read, and the handles that kernels hold."""

@@ -20,6 +20,7 @@ _INTERNED: dict[str, ctypes.Array[ctypes.c_char]] = {}
 class Site(NamedTuple):
     instruction: str
     location: Location
+    stack: tuple[Location, ...] = ()  # the callers, innermost first
 
 
 def site_text(instruction: str, file: str, line: int) -> str:

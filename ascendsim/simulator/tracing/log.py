@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...explanations import Element
-from ..access.trace import RESERVED, SPACE_SHIFT, WAS_READ, WRITTEN
-from ..runtime.recorder import OFFSETS, Allocation, Block, Recorder
+from ..access.trace import RESERVED, WAS_READ, WRITTEN, offset_of, space_of
+from ..runtime.recorder import Allocation, Block, Recorder
 from ..state.sites import label_name
 
 _MOST_RANGES = 4
@@ -77,7 +77,7 @@ class Log:
         return self[int(history[earlier - 1])] if earlier else None
 
     def allocation(self, place: int) -> Allocation | None:
-        space = self._spaces[place >> SPACE_SHIFT]
+        space = self._spaces[space_of(place)]
         return space if isinstance(space, Allocation) else None
 
     def block(self, event: Event) -> Block:
@@ -88,10 +88,10 @@ class Log:
     def element(self, place: int, size: int, time: int) -> Element | None:
         """Memory counts in elements of `size` bytes. The scratch space has no name."""
         if allocation := self.allocation(place):
-            array, position = allocation.tensor._array, (place & OFFSETS) // size
+            array, position = allocation.tensor._array, offset_of(place) // size
             index = np.unravel_index(position, array.shape) if array.itemsize == size else (position,)
             return Element(allocation.tensor.name, tuple(map(int, index)))
-        for buffer in reversed(self._buffers.get(place >> SPACE_SHIFT, ())):
+        for buffer in reversed(self._buffers.get(space_of(place), ())):
             if buffer.number <= time and 0 <= place - buffer.target < buffer.length:
                 return Element(label_name(buffer.first), ((place - buffer.target) // size,))
         return None

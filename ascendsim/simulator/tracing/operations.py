@@ -6,20 +6,10 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
-from ..isa.register import opcodes
-from ..isa.vector import arithmetic, casts
+from ..isa.loops import OPERATIONS
+from ..state.loops import operation_of
 
-_CASTS = ("cast", "cast", "cast_floor", "cast_ceil", "cast_round", "cast_trunc", "cast_odd")
-_NAMES = {
-    **{number: name for name, number in opcodes.OPERATIONS.items()},
-    **{casts.CONVERT + mode: name for mode, name in enumerate(_CASTS)},
-    arithmetic.MULTIPLY: "multiply",
-    arithmetic.MULTIPLY_ADD: "multiply_add",
-    arithmetic.MAXIMUM: "maximum",
-    arithmetic.MINIMUM: "minimum",
-    arithmetic.SECOND: "convert",
-}
-_RENAMED = {"div": "divide"}
+_CASTS = ("cast", "cast_floor", "cast_ceil", "cast_round", "cast_trunc", "cast_odd")
 UNARY = {*_CASTS, "convert", "negate", "abs", "exp", "exp2", "log2", "bessel_k0"}
 
 _EXACT: dict[str, Callable[..., Any]] = {
@@ -34,7 +24,7 @@ _EXACT: dict[str, Callable[..., Any]] = {
 
 def operation_name(loop: int, instruction: str) -> str:
     """An operation that only one instruction has goes by that instruction's name."""
-    return _NAMES.get(loop >> 10) or _RENAMED.get(instruction, instruction)
+    return OPERATIONS[operation_of(loop)].name or instruction
 
 
 def rounding_error(operation: str, operands: Sequence[Any], result: Any) -> float | None:

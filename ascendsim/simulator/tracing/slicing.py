@@ -9,10 +9,11 @@ import numpy as np
 
 from ...explanations import Element
 from ..access import trace
-from ..isa.vector.lanes import ACCUMULATING, ONLY_SCALAR
-from ..runtime.recorder import OFFSETS, Allocation
-from ..state.dtypes import NUMPY_DTYPES
+from ..access.trace import offset_of
+from ..runtime.recorder import Allocation
+from ..state.loops import ACCUMULATING, ONLY_SCALAR, form_of, source_of, target_of
 from ..state.sites import site_at
+from ..target.dtypes import NUMPY_DTYPES
 from .host import Arguments, Source
 from .log import Event, Log
 from .operations import UNARY, operation_name
@@ -41,7 +42,7 @@ class Node:
 
 
 def _dtypes(event: Event) -> tuple[np.dtype, np.dtype]:
-    return NUMPY_DTYPES[event.loop >> 6 & 15], NUMPY_DTYPES[event.loop >> 2 & 15]
+    return NUMPY_DTYPES[target_of(event.loop)], NUMPY_DTYPES[source_of(event.loop)]
 
 
 def _instruction(event: Event) -> str:
@@ -118,7 +119,7 @@ class Slicer:
         """What the host put there."""
         assert allocation.given is not None
         name, given, taken = allocation.tensor.name, allocation.given, allocation.taken
-        position, byte = divmod(place & OFFSETS, given.itemsize)
+        position, byte = divmod(offset_of(place), given.itemsize)
         source: Source | None
         if taken:
             source = self._arguments.source(name, taken[0], int(taken[1].flat[position]), byte)
@@ -174,6 +175,8 @@ class Slicer:
             node.operation, node.note = "constant", "the instruction's own"
         elif kind == trace.MISSING:
             node.operation, node.note = "unwritten", "read from outside the memory"
+        elif kind == trace.REORDERED:
+            node.operation, node.note = "opaque", "left by copies that nothing orders, in this schedule's order"
         elif kind == trace.WRITTEN:
             reads = self._log.reads_beside(event)
             node.operation, node.note = "opaque", f"computed from {reads or 'scalars alone'}"
@@ -190,11 +193,11 @@ class Slicer:
             origins = [(event.first, 2 * lane + term, source) for term in range(2)]
         elif event.kind == trace.CONVERSION:
             node.operation, origins = "convert", origins[:1]
-        elif event.loop & 3 == ONLY_SCALAR or (node.operation == "convert" and node.dtype == source):
+        elif form_of(event.loop) == ONLY_SCALAR or (node.operation == "convert" and node.dtype == source):
             node.operation, node.dtype, origins = "copy", None, origins[1:]
         elif node.operation in UNARY or event.second == trace.NO_TAG:
             origins = origins[:1]
-        elif event.loop & 3 == ACCUMULATING:
+        elif form_of(event.loop) == ACCUMULATING:
             origins.append((event.length if event.kind == trace.COMPUTED else event.target, lane, node.dtype))
         node.operands = [self._operand(at, lane * it.itemsize, it.itemsize, event.number) for at, lane, it in origins]
         node.reads = [dtype for *_, dtype in origins] if node.dtype else []

@@ -1,6 +1,6 @@
 """An explanation in two replays: one to find which events matter, and one to read their numbers."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,10 +11,8 @@ from ..state.sites import site_at
 from .host import Arguments, readback_of
 from .log import Event, Log
 from .operations import rounding_error
+from .rerun import Rerun
 from .slicing import Node, Slicer
-
-if TYPE_CHECKING:
-    from .replay import Replay
 
 _BY_THE_HOST = "computed by the host's code, which the trace does not follow"
 
@@ -27,7 +25,7 @@ def _number(bits: int, dtype: np.dtype) -> Any:
     return np.frombuffer((bits % (1 << 8 * dtype.itemsize)).to_bytes(dtype.itemsize, "little"), dtype)[0]
 
 
-def _read_probes(replay: "Replay", log: Log, nodes: list[Node]) -> None:
+def _read_probes(replay: Rerun, log: Log, nodes: list[Node]) -> None:
     probed = sorted(((node.probe, node) for node in nodes if node.probe), key=lambda pair: pair[0])
     if probed:
         recorder = Recorder(PROBES, probes=[Wanted(*it, log.allocation(it[1]) is None) for it, _ in probed])
@@ -81,7 +79,8 @@ class _Listing:
         )
 
     def _whereabouts(self, event: Event) -> dict[str, Any]:
-        block, (instruction, location) = self._log.block(event), site_at(event.site) or (None, None)
+        block, site = self._log.block(event), site_at(event.site)
+        instruction, location = (site.instruction, site.location) if site else (None, None)
         if event.kind == COMPUTED and instruction != "scalar_op":
             instruction = "+"
         return {
@@ -93,7 +92,7 @@ class _Listing:
         }
 
 
-def _steps(replay: "Replay", output: int, index: tuple[int, ...]) -> tuple[Any, list[Step]]:
+def _steps(replay: Rerun, output: int, index: tuple[int, ...]) -> tuple[Any, list[Step]]:
     recorder = Recorder(FLOWS)
     array = replay.run(recorder)[output]
     value, found = array[index], readback_of(array, recorder.readbacks)
@@ -118,6 +117,6 @@ def _steps(replay: "Replay", output: int, index: tuple[int, ...]) -> tuple[Any, 
     return value, steps
 
 
-def explain(replay: "Replay", output: int, index: tuple[int, ...]) -> Explanation:
+def explain(replay: Rerun, output: int, index: tuple[int, ...]) -> Explanation:
     value, steps = _steps(replay, output, index)
     return Explanation(output=output, index=index, value=value, steps=tuple(steps))

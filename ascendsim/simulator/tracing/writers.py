@@ -1,34 +1,28 @@
 """Who last wrote each element of an output."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from ..access.trace import SPACE_SHIFT, WRITERS
-from ..runtime.recorder import OFFSETS, Allocation, Recorder
+from ..access.trace import WRITERS, offset_of, space_of
+from ..runtime.recorder import Allocation, Recorder
 from .host import readback_of
-
-if TYPE_CHECKING:
-    from .replay import Replay
+from .rerun import Rerun
 
 
-def last_writers(
-    replay: "Replay", output: int, positions: np.ndarray | None, watched: tuple[int, ...] = ()
-) -> np.ndarray:
+def last_writers(replay: Rerun, output: int, positions: np.ndarray | None, watched: tuple[int, ...] = ()) -> np.ndarray:
     recorder = Recorder(WRITERS, watched=watched)
     array = replay.run(recorder)[output]
     found = readback_of(array, recorder.readbacks) if array.size else None
     if found is None:
         return np.full((array.size if positions is None else positions.size, 2), -1, np.int64)
     readback, offset, strides = found
-    space = readback.place >> SPACE_SHIFT
+    space = space_of(readback.place)
     if space not in recorder.writers:  # a workspace, which is seldom worth the memory
         return last_writers(replay, output, positions, (space,))
 
     allocation, writers = recorder.spaces[space], recorder.writers[space]
     assert isinstance(allocation, Allocation)
-    start, itemsize = (readback.place & OFFSETS) + offset, allocation.tensor._array.itemsize
+    start, itemsize = offset_of(readback.place) + offset, allocation.tensor._array.itemsize
     if positions is None and not any(it % itemsize for it in (start, *strides)):
         steps = [stride // itemsize * writers.strides[0] for stride in strides]
         chosen = as_strided(writers[start // itemsize :], (*array.shape, 2), (*steps, writers.itemsize))

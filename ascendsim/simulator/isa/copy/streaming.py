@@ -2,7 +2,7 @@
 
 from ...jit.memory import HOST_LINE, move_bytes, move_line, prefetch
 from ...jit.routine import inlined
-from ...state.records import LOCAL, Region
+from ...state.regions import Region, is_local
 
 _AHEAD = 4096  # bytes
 _MOST_ROWS_AHEAD = 8
@@ -32,7 +32,7 @@ def stream(target: int, source: Region, origin: int, length: int) -> None:
     if length < HOST_LINE or -length < target - origin < length:
         move_bytes(target, origin, length)
         return
-    lead, last = 0 if source.role == LOCAL else _lead(source, origin, length), length - HOST_LINE
+    lead, last = 0 if is_local(source.memory) else _lead(source, origin, length), length - HOST_LINE
     for offset in range(0, last, HOST_LINE):
         prefetch(origin + lead + offset)
         move_line(target + offset, origin + offset)

@@ -3,24 +3,28 @@
 Lanes that a load masks off read as 0, as in Triton's interpreter and, by default, in Triton-Ascend.
 """
 
-from ...access.trace import FILL, SCAN, record_in_core
-from ...checks.legality import require, require_code, rule
-from ...checks.race_log import log_access, log_first_store
-from ...checks.undefined import clear_taint, is_defined, require_defined, settle, taint_from
-from ...jit.bitmaps import set_few_bits
-from ...jit.memory import below, byte_at, fill_bytes, prefetch, set_byte, set_word, word_at, wrapping_add
+from ...access import flow
+from ...access.memory import read, write
+from ...access.scalars import end_quick_scatter, expect_store, may_scatter_quickly, scatter_quickly
+from ...access.uses import addresses, decides
+from ...checks.legality import require, require_code, require_in_ub, rule
+from ...jit.elements import CODE, as_unsigned, by_dtype, element, set_element, size_log2
+from ...jit.memory import below, byte_at, set_word, word_at, wrapping_add
 from ...jit.routine import family, inlined, routine
-from ...state.dtypes import INT64, UINT8, element, set_element
-from ...state.handles import Tensor
-from ...state.records import INPUT, LOCAL, READ, TRACING, WRITE, State, V
-from ..copy.copies import transfer
-from ..operands import issue, span
+from ...state.cores import State
+from ...state.handles import Tensor, displaced, end_of, skipped
+from ...state.loops import TENSORS, loop_of
+from ...state.regions import is_local
+from ...target.dtypes import CODES, INT64, UINT8
+from ...target.pipes import V
+from ..copy.transfers import transfer
+from ..loops import ADD
+from ..operands import zero_lanes
 from ..registry import instruction
 from ..scalar.elements import NOT_GLOBAL
-from ..tensors import moved, tensor_size
-from ..vector.gathers import WIDTH, by_width
-from ..vector.lanes import TENSORS, loop_of, run_lanes
-from ..vector.masks import COMPARE, NE
+from ..tensors import tensor_size
+from ..vector.compares import COMPARE, NE
+from ..vector.lanes import run_lanes
 
 _LANES_AHEAD = 24
 
@@ -29,151 +33,138 @@ HAS_PIPES = rule("is a Triton operation, for a kernel declared with pipes=False"
 
 @inlined
 def _begin(core: State, block: Tensor, other: Tensor) -> None:
-    issue(core, V)
-    require(core, not core.has_pipes, HAS_PIPES, 0, 0)
+    require(core, not core.has_pipes, HAS_PIPES())
+    require_in_ub(block)
     require_code(other, block.code)
+
+
+@inlined
+def _lanes(block: Tensor, count: int) -> int:
+    return max(0, min(count, tensor_size(block)))
 
 
 @routine
 def _zero_from(block: Tensor, count: int) -> None:
-    rest = moved(block, count << (block.code & 3))
-    if tensor_size(rest):
-        lanes = span(rest, tensor_size(rest), WRITE)
-        if block.core.checking == TRACING:
-            record_in_core(block.core, FILL, 0, rest.address, lanes << (block.code & 3), rest.address)
-        fill_bytes(rest.address, 0, lanes << (block.code & 3))
-        settle(rest, lanes, 0)
+    rest = skipped(block, count)
+    zero_lanes(rest, write(rest, tensor_size(rest)))
 
 
-@instruction
+@instruction(pipe=V)
 def tl_load(core: State, block: Tensor, src: Tensor, count: int) -> None:
     """Load the first `count` lanes, and zero the rest of the block."""
     _begin(core, block, src)
-    count = max(0, min(count, tensor_size(block)))
-    transfer(core, block.region, block.address, src.region, src.address, count << (block.code & 3))
+    count = _lanes(block, count)
+    transfer(core, block.region, block.address, src.region, src.address, count << size_log2(block.code))
     _zero_from(block, count)
 
 
-@instruction
+@instruction(pipe=V)
 def tl_store(core: State, dst: Tensor, block: Tensor, count: int) -> None:
     """Store the first `count` lanes."""
     _begin(core, block, dst)
-    count = max(0, min(count, tensor_size(block)))
-    transfer(core, dst.region, dst.address, block.region, block.address, count << (block.code & 3))
+    transfer(core, dst.region, dst.address, block.region, block.address, _lanes(block, count) << size_log2(block.code))
 
 
 @routine
 def _offsets(offsets: Tensor, count: int) -> int:
     require_code(offsets, INT64)
-    count = span(offsets, max(0, count), READ)
-    require_defined(offsets.core, offsets.region, offsets.address, offsets.address + 8 * count)
+    count = read(offsets, max(0, count))
+    addresses(offsets, count)
     return count
 
 
-@instruction
+@instruction(pipe=V)
 def tl_gather(core: State, block: Tensor, src: Tensor, offsets: Tensor, count: int) -> None:
     """block[i] = src[offsets[i]] for the first `count` lanes, and 0 for the rest."""
     _begin(core, block, src)
-    count, shift = min(_offsets(offsets, count), tensor_size(block)), block.code & 3
+    count, shift = _lanes(block, _offsets(offsets, count)), size_log2(block.code)
     for lane in range(count):
-        origin = wrapping_add(src.address, word_at(offsets.address, lane) << shift)
-        transfer(core, block.region, block.address + (lane << shift), src.region, origin, 1 << shift)
+        origin = displaced(src.address, word_at(offsets.address, lane), shift)
+        transfer(core, block.region, end_of(block, lane), src.region, origin, 1 << shift)
     _zero_from(block, count)
 
 
-@family(4, by_width)
-def _scatter_lanes(shift: int, dst: Tensor, offsets: int, block: Tensor, flags: int, count: int) -> None:
-    core, region, lead = dst.core, dst.region, dst.address - dst.region.base
-    watched = core.checking != 0
-    plain = region.role != INPUT and lead >= 0 and lead % (1 << WIDTH) == 0 and is_defined(block, count)
-    plain = plain and core.checking != TRACING
-    size, previous, previous_bits, stored = tensor_size(dst) if plain else 0, -1, 0, 0
+@family(CODES, by_dtype)
+def _scatter_lanes(code: int, dst: Tensor, offsets: int, block: Tensor, flags: int, count: int) -> None:
+    core, region, lead, shift = dst.core, dst.region, dst.address - dst.region.base, size_log2(CODE)
+    size = tensor_size(dst) if may_scatter_quickly(dst, block, count) else 0
+    previous, previous_bits, stored = -1, 0, 0
     for lane in range(count):
-        ahead = wrapping_add(lead, word_at(offsets, min(lane + _LANES_AHEAD, count - 1)) << WIDTH)
-        prefetch(wrapping_add(region.base, ahead))
-        if watched:
-            prefetch(region.written + (ahead >> 3))
-            prefetch(region.defined + (ahead >> 3))
+        expect_store(core, region, wrapping_add(lead, word_at(offsets, min(lane + _LANES_AHEAD, count - 1)) << shift))
         if flags and not byte_at(flags, lane):
             continue
-        offset, bits = word_at(offsets, lane), element(WIDTH, block.address, lane)
-        start = wrapping_add(dst.address, offset << WIDTH)
+        offset, bits, source = (
+            word_at(offsets, lane),
+            element(CODE, block.address, lane),
+            block.address + (lane << shift),
+        )
         if not below(offset, size):
-            transfer(core, region, start, block.region, block.address + (lane << WIDTH), 1 << WIDTH)
+            transfer(core, region, displaced(dst.address, offset, shift), block.region, source, 1 << shift)
             continue
-        if watched and (offset != previous or bits != previous_bits):
-            if not log_first_store(core, region, start - region.base, 1 << WIDTH):
-                log_access(core, region, start, 1 << WIDTH, WRITE, block.address + (lane << WIDTH))
-            if region.defined:
-                set_few_bits(region.defined, start - region.base, 1 << WIDTH)
-        set_element(WIDTH, start, 0, bits)
+        if offset != previous or bits != previous_bits:
+            scatter_quickly(core, region, dst.address + (offset << shift), 1 << shift, source)
+        set_element(CODE, dst.address, offset, bits)
         previous, previous_bits, stored = offset, bits, stored + 1
-    core.bytes_written += stored << WIDTH
+    if stored:
+        end_quick_scatter(core, region, dst.address + (previous << shift), 1 << shift)
+    core.work.bytes_written += stored << shift
 
 
 @inlined
 def _scatter(dst: Tensor, offsets: Tensor, block: Tensor, flags: int, count: int) -> None:
-    require(dst.core, dst.region.role != LOCAL, NOT_GLOBAL, 0, 0)
-    count = span(block, _offsets(offsets, count), READ)
-    _scatter_lanes(block.code & 3, dst, offsets.address, block, flags, count)
+    require(dst.core, not is_local(dst.region.memory), NOT_GLOBAL())
+    count = read(block, _offsets(offsets, count))
+    _scatter_lanes(as_unsigned(block.code), dst, offsets.address, block, flags, count)
 
 
-@instruction
+@instruction(pipe=V)
 def tl_scatter(core: State, dst: Tensor, offsets: Tensor, block: Tensor, count: int) -> None:
     """dst[offsets[i]] = block[i] for the first `count` lanes. Of lanes with one offset, the last wins."""
     _begin(core, block, dst)
     _scatter(dst, offsets, block, 0, count)
 
 
-@instruction
+@instruction(pipe=V)
 def tl_scatter_where(core: State, dst: Tensor, offsets: Tensor, block: Tensor, flags: Tensor, count: int) -> None:
     """As tl_scatter, in the lanes whose uint8 flag is not 0."""
     _begin(core, block, dst)
     require_code(flags, UINT8)
-    count = span(flags, max(0, count), READ)
-    require_defined(core, flags.region, flags.address, flags.address + count)
+    count = read(flags, max(0, count))
+    decides(flags, count)
     _scatter(dst, offsets, block, flags.address, count)
 
 
-@instruction
+@instruction(pipe=V)
 def tl_not_equal(core: State, flags: Tensor, first: Tensor, second: Tensor, count: int) -> None:
     """flags = first != second, as uint8, for the first `count` lanes, and 0 for the rest."""
     _begin(core, first, second)
     require_code(flags, UINT8)
-    count = max(0, min(count, tensor_size(flags)))
-    run_lanes(loop_of(COMPARE + NE, UINT8, first.code, TENSORS), flags, first, second, count)
+    count = _lanes(flags, count)
+    run_lanes(loop_of(COMPARE + NE, UINT8, first.code, TENSORS), flags, first, second, count, False)
     _zero_from(flags, count)
 
 
-@instruction
+@instruction(pipe=V)
 def tl_cumsum(core: State, sums: Tensor, flags: Tensor) -> None:
     """sums, int64 = the inclusive prefix sum of the uint8 flags, over the whole block"""
     _begin(core, sums, sums)
     require_code(sums, INT64)
     require_code(flags, UINT8)
-    count = span(sums, span(flags, tensor_size(flags), READ), WRITE)
-    if core.checking == TRACING:
-        record_in_core(core, SCAN, INT64 << 6 | UINT8 << 2, sums.address, 8 * count, flags.address)
-    total, origin = 0, 0
+    count, total = write(sums, read(flags, tensor_size(flags))), 0
+    flow.scanned(loop_of(ADD, INT64, UINT8, TENSORS), sums, flags, count)
     for lane in range(count):
         total += byte_at(flags.address, lane)
         set_word(sums.address, lane, total)
-    if not is_defined(flags, count):
-        clear_taint(core, count)
-        origin = taint_from(flags, count)
-        for lane in range(1, count):
-            set_byte(core.taint, lane, byte_at(core.taint, lane) | byte_at(core.taint, lane - 1))
-    settle(sums, count, origin)
 
 
-@instruction
+@instruction(pipe=V)
 def tl_sum(core: State, block: Tensor) -> int:
     """The sum of a block of uint8 or int64."""
     _begin(core, block, block)
     if block.code != UINT8:
         require_code(block, INT64)
-    count, total, address = span(block, tensor_size(block), READ), 0, block.address
-    require_defined(core, block.region, address, address + (count << (block.code & 3)))
+    count, total, address = read(block, tensor_size(block)), 0, block.address
+    decides(block, count)
     if block.code == UINT8:
         for lane in range(count):
             total += byte_at(address, lane)

@@ -1,151 +1,159 @@
-"""Flags and barriers: between the pipes of a core, and between cores."""
+"""Flags and barriers between the pipes of a core."""
 
 from ....findings import Kind
-from ...access.trace import FLAG_AWAITED, FLAG_SET, ISSUED, record_order
-from ...checks.hazards import await_pipe, await_snapshot, snapshot
+from ...access import signals
 from ...checks.legality import require, rule
-from ...checks.report import BARRIER, Event, complain, halt, problem
-from ...jit.memory import below, call_python, trailing_zeros
+from ...checks.order import pair_of
+from ...checks.problems import complain, halt, problem
+from ...jit.formulas import column
+from ...jit.memory import below, trailing_zeros
 from ...jit.routine import inlined, routine
-from ...state.records import ALL, EVENT_IDS, PIPE_NAMES, PIPES, TRACING, S, State
-from ..operands import issue
+from ...state.cores import State
+from ...target.cores import VECTOR_CORE
+from ...target.pipes import ALL, EVENT_IDS, PIPE_NAMES, PIPE_TABLE, PIPES, S
 from ..registry import instruction
+from ..rules import Range
 
-NOT_A_PAIR = rule("needs two of the pipes S, V, MTE2 and MTE3")
-NOT_AN_EVENT = rule(f"was given event id {{a}}; the ids are 0 to {EVENT_IDS - 1}")
+_has_own_event = column(pipe.has_own_event for pipe in PIPE_TABLE)
+_EVENT = {"event": Range(0, EVENT_IDS - 1, "event id")}
+_NAMES = [PIPE_NAMES[pipe] for pipe in VECTOR_CORE.pipes]
+
+NOT_A_PAIR = rule(f"needs two of the pipes {', '.join(_NAMES[:-1])} and {_NAMES[-1]}")
+NO_SUCH_EVENT = problem(
+    Kind.ILLEGAL_INSTRUCTION,
+    lambda event, pipe: (
+        f"{event.instruction}: the chip has no event from {PIPE_NAMES[pipe]} to itself; "
+        + ("its work is always in order" if pipe == S else f"use {event.dialect.barrier(PIPE_NAMES[pipe])}")
+    ),
+)
 NO_EVENTS = rule(f"finds all {EVENT_IDS} event ids of its pipes taken; each queue buffer holds one")
-NOT_A_BARRIER = rule("takes V, MTE2, MTE3 or ALL")
+NOT_A_BARRIER = rule(f"takes {', '.join(_NAMES[1:])} or ALL")
 
 
-def _flag(event: Event) -> str:
-    return f"flag {PIPE_NAMES[event.a // PIPES]}_{PIPE_NAMES[event.a % PIPES]} {event.b}"
+def _flag(source: int, target: int, number: int) -> str:
+    return f"flag {PIPE_NAMES[source]}_{PIPE_NAMES[target]} {number}"
 
 
-NEVER_SET = problem(Kind.HANG, lambda event: f"{event.instruction} waits for {_flag(event)}, which nothing has set")
+NEVER_SET = problem(
+    Kind.HANG,
+    lambda event, source, target, number: (
+        f"{event.instruction} waits for {_flag(source, target, number)}, which nothing has set"
+    ),
+)
 SET_TWICE = problem(
     Kind.UNMATCHED_FLAG,
-    lambda event: (
-        f"{event.instruction} sets {_flag(event)}, which is still set from {event.other_instruction}; "
-        "wait for it first, or take a second id with alloc_event_id"
+    lambda event, source, target, number: (
+        f"{event.instruction} sets {_flag(source, target, number)}, which is still set from "
+        f"{event.other_instruction}; wait for it first, or take a second id with {event.dialect.name('alloc_event_id')}"
     ),
 )
 NEVER_AWAITED = problem(
     Kind.UNMATCHED_FLAG,
-    lambda event: f"{event.instruction} sets {_flag(event)} and nothing waits for it, so it leaks into the next kernel",
+    lambda event, source, target, number: (
+        f"{event.instruction} sets {_flag(source, target, number)} and nothing waits for it, "
+        "so it leaks into the next kernel"
+    ),
 )
 
 
 @inlined
-def pair_of(core: State, source: int, target: int) -> int:
-    require(core, below(source, PIPES) and below(target, PIPES), NOT_A_PAIR, 0, 0)
-    return PIPES * source + target
+def has_pipe(core: State, pipe: int) -> bool:
+    return below(pipe, PIPES) and core.pipe_set >> pipe & 1 != 0
 
 
 @inlined
-def raise_flag(core: State, pair: int, event: int) -> None:
-    flag = core.flags[EVENT_IDS * pair + event]
-    if core.flags_set[pair] >> event & 1:
-        complain(core, SET_TWICE, flag.site, pair, event, 0)
-    core.flags_set[pair] |= 1 << event
+def require_pair(core: State, source: int, target: int) -> None:
+    require(core, has_pipe(core, source) and has_pipe(core, target), NOT_A_PAIR())
+    require(core, source != target or _has_own_event(source), NO_SUCH_EVENT(source))
+
+
+@inlined
+def raise_flag(core: State, source: int, target: int, event: int) -> None:
+    flag, pair = signals.flag_of(core, source, target, event), pair_of(source, target)
+    if core.order.flags_set[pair] >> event & 1:
+        complain(core, SET_TWICE(source, target, event, other=flag.site))
+    core.order.flags_set[pair] |= 1 << event
     flag.site = core.site
-    if core.checking:
-        if core.checking == TRACING:
-            record_order(core, FLAG_SET, pair, event)
-        else:
-            snapshot(core, pair >> 2, flag)
+    signals.signal(core, source, target, event)
 
 
 @inlined
-def lower_flag(core: State, pair: int, event: int) -> None:
-    if not core.flags_set[pair] >> event & 1:
-        complain(core, NEVER_SET, 0, pair, event, 0)
+def lower_flag(core: State, source: int, target: int, event: int) -> None:
+    pair = pair_of(source, target)
+    if not core.order.flags_set[pair] >> event & 1:
+        complain(core, NEVER_SET(source, target, event))
         halt(core)
-    core.flags_set[pair] &= ~(1 << event)
-    if core.checking:
-        if core.checking == TRACING:
-            record_order(core, FLAG_AWAITED, pair, event)
-        else:
-            await_snapshot(core, pair & 3, core.flags[EVENT_IDS * pair + event])
+    core.order.flags_set[pair] &= ~(1 << event)
+    signals.wait(core, source, target, event)
 
 
 @inlined
-def free_event(core: State, pair: int) -> int:
-    event = trailing_zeros(~core.events_taken[pair])
-    require(core, event < EVENT_IDS, NO_EVENTS, 0, 0)
+def _free_event(core: State, source: int, target: int) -> int:
+    event = trailing_zeros(~core.order.events_taken[pair_of(source, target)])
+    require(core, event < EVENT_IDS, NO_EVENTS())
     return event
 
 
-@instruction
+@inlined
+def take_event(core: State, source: int, target: int) -> int:
+    event = _free_event(core, source, target)
+    core.order.events_taken[pair_of(source, target)] |= 1 << event
+    return event
+
+
+@inlined
+def give_event_back(core: State, source: int, target: int, event: int) -> None:
+    core.order.events_taken[pair_of(source, target)] &= ~(1 << event)
+
+
+@instruction(ascend_c="SetFlag", pipe=S, ranges=_EVENT)
 def set_flag(core: State, source: int, target: int, event: int = 0) -> None:
     """Signal, once `source` has finished all that it has been given. It does not stall `source`."""
-    issue(core, S)
-    require(core, below(event, EVENT_IDS), NOT_AN_EVENT, event, 0)
-    raise_flag(core, pair_of(core, source, target), event)
+    require_pair(core, source, target)
+    raise_flag(core, source, target, event)
 
 
-@instruction
+@instruction(ascend_c="WaitFlag", pipe=S, ranges=_EVENT)
 def wait_flag(core: State, source: int, target: int, event: int = 0) -> None:
     """Hold `target` until the flag is set, and clear it."""
-    issue(core, S)
-    require(core, below(event, EVENT_IDS), NOT_AN_EVENT, event, 0)
-    lower_flag(core, pair_of(core, source, target), event)
+    require_pair(core, source, target)
+    lower_flag(core, source, target, event)
 
 
-@instruction(counted=False)
+@instruction(ascend_c="FetchEventID", counted=False)
 def fetch_event_id(core: State, source: int, target: int) -> int:
     """The lowest free event id, without taking it: two fetches give the same id."""
-    return free_event(core, pair_of(core, source, target))
+    require_pair(core, source, target)
+    return _free_event(core, source, target)
 
 
-@instruction(counted=False)
+@instruction(ascend_c="AllocEventID", counted=False)
 def alloc_event_id(core: State, source: int, target: int) -> int:
     """Take the lowest free event id."""
-    pair = pair_of(core, source, target)
-    event = free_event(core, pair)
-    core.events_taken[pair] |= 1 << event
-    return event
+    require_pair(core, source, target)
+    return take_event(core, source, target)
 
 
-@instruction(counted=False)
+@instruction(ascend_c="ReleaseEventID", ranges=_EVENT, counted=False)
 def release_event_id(core: State, source: int, target: int, event: int) -> None:
     """Give an event id back."""
-    require(core, below(event, EVENT_IDS), NOT_AN_EVENT, event, 0)
-    core.events_taken[pair_of(core, source, target)] &= ~(1 << event)
+    require_pair(core, source, target)
+    give_event_back(core, source, target, event)
 
 
-@routine
-def drain(core: State) -> None:
-    if core.checking == TRACING:
-        record_order(core, ISSUED, ALL, 0)
-    for pipe in range(PIPES if core.checking else 0):
-        await_pipe(core, S, pipe)
-
-
-@instruction
+@instruction(ascend_c="PipeBarrier", pipe=S)
 def pipe_barrier(core: State, pipe: int) -> None:
     """Finish a pipe's earlier work before its later work. ALL drains every pipe."""
-    issue(core, S)
-    require(core, S < pipe <= ALL, NOT_A_BARRIER, 0, 0)
-    if pipe == ALL:
-        drain(core)
-    elif core.checking:
-        if core.checking == TRACING:
-            record_order(core, ISSUED, pipe, 0)
-        await_pipe(core, pipe, pipe)
-
-
-@instruction
-def sync_all(core: State) -> None:
-    """Drain this core's pipes and wait for every block. The scalar cache is left as it is."""
-    issue(core, S)
-    drain(core)
-    call_python(core.host, BARRIER)
+    require(core, pipe == ALL or (pipe != S and has_pipe(core, pipe)), NOT_A_BARRIER())
+    signals.barrier(core, pipe)
 
 
 @routine
 def report_leaked_flags(core: State) -> None:
-    for pair in range(PIPES * PIPES):
-        for event in range(EVENT_IDS if core.flags_set[pair] else 0):
-            if core.flags_set[pair] >> event & 1:
-                core.site = core.flags[EVENT_IDS * pair + event].site
-                complain(core, NEVER_AWAITED, 0, pair, event, 0)
+    for source in range(PIPES):
+        for target in range(PIPES):
+            leaked = core.order.flags_set[pair_of(source, target)]
+            for event in range(EVENT_IDS if leaked else 0):
+                if leaked >> event & 1:
+                    core.site = signals.flag_of(core, source, target, event).site
+                    complain(core, NEVER_AWAITED(source, target, event))

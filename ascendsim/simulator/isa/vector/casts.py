@@ -5,16 +5,17 @@ import math
 from typing import Any
 
 import numpy as np
-from numba.extending import register_jitable
 
 from ....chips import ARCHITECTURES, ASCEND_950
 from ....findings import Kind
-from ...checks.legality import require, rule
-from ...checks.report import Event, complain, halt, problem, report
-from ...checks.undefined import is_defined
-from ...jit.memory import below
-from ...jit.routine import routine
-from ...state.dtypes import (
+from ...checks.problems import Event, complain, halt, problem
+from ...jit.elements import decode, encode, from_float, is_float, is_integer, size_of, to_float
+from ...jit.routine import jitable, routine
+from ...state.cores import State
+from ...state.handles import Tensor
+from ...state.loops import TENSORS, loop_of
+from ...state.origins import CHANGED, ROUNDED
+from ...target.dtypes import (
     BFLOAT16,
     CODES,
     FLOAT16,
@@ -28,17 +29,14 @@ from ...state.dtypes import (
     UINT16,
     UINT32,
     code_set,
-    from_float,
-    load_bits,
-    to_float,
-    to_int,
 )
-from ...state.handles import Tensor
-from ...state.records import State
+from ...target.pipes import V
+from ..loops import LaneFunction, typed_operation
 from ..parameters import NO_PARAMS, Params
 from ..registry import instruction
-from ..tensors import moved, tensor_size
-from .lanes import COUNT_FORM, TENSORS, LaneFunction, lanewise, loop_of, typed_operation
+from ..rules import Range
+from .lanes import lanewise
+from .repeats import COUNT_FORM
 
 CAST_NONE, CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC, CAST_ODD = range(7)
 
@@ -74,29 +72,22 @@ for _chips, _table in ((slice(None), _ON_910B), (slice(1, None), _ADDED_ON_950))
     for _source, _targets in _table.items():
         _MODES[_chips, _source, list(_targets)] = list(_targets.values())
 
-BAD_MODE = rule("was given {a}, which is no rounding mode")
 NO_SUCH_CAST = problem(
     Kind.ILLEGAL_INSTRUCTION,
-    lambda event: (
-        f"the {ARCHITECTURES[event.state.architecture]} has no cast from {NUMPY_DTYPES[event.a]} "
-        f"to {NUMPY_DTYPES[event.b]}"
+    lambda event, source, target: (
+        f"the {ARCHITECTURES[event.state.architecture]} has no cast from {NUMPY_DTYPES[source]} "
+        f"to {NUMPY_DTYPES[target]}"
     ),
 )
 
 
-def _wrong_mode(event: Event) -> str:
-    modes = _MODES[int(event.state.architecture == ASCEND_950), event.a, event.b]
+def _wrong_mode(event: Event, source: int, target: int, given: int) -> str:
+    modes = _MODES[int(event.state.architecture == ASCEND_950), source, target]
     legal = ", ".join(name for mode, name in enumerate(_MODE_NAMES) if modes >> mode & 1)
-    return f"cast from {NUMPY_DTYPES[event.a]} to {NUMPY_DTYPES[event.b]} takes {legal}, not {_MODE_NAMES[event.c]}"
-
-
-def _loss(event: Event) -> str:
-    return f"cast changes {event.element} from {event.a}, which {NUMPY_DTYPES[event.b]} cannot hold"
+    return f"cast from {NUMPY_DTYPES[source]} to {NUMPY_DTYPES[target]} takes {legal}, not {_MODE_NAMES[given]}"
 
 
 WRONG_MODE = problem(Kind.ILLEGAL_INSTRUCTION, _wrong_mode)
-LOSES_VALUE = problem(Kind.LOSSY_CAST, _loss)
-ROUNDS_VALUE = problem(Kind.LOSSY_CAST, _loss, is_note=True)
 
 
 @routine
@@ -115,7 +106,7 @@ def _round_to_float(value: float, code: int, mode: int) -> float:
     return to_float(inner + away, code)
 
 
-@register_jitable
+@jitable
 def _round_half_away(value: Any) -> Any:
     whole = np.trunc(value)
     return whole + np.copysign(1.0, value) if abs(value - whole) >= 0.5 else whole
@@ -131,40 +122,46 @@ _TO_WHOLE: dict[int, Any] = {
 
 def _conversion(mode: int, target: int, source: int) -> LaneFunction:
     whole = _TO_WHOLE.get(mode, np.rint)
-    if target <= INT64:
+    if is_integer(target):
         low, high = int(np.iinfo(NUMPY_DTYPES[target]).min), min(int(np.iinfo(NUMPY_DTYPES[target]).max), 2**63 - 1)
-        if source <= INT64:
+        if is_integer(source):
             return lambda a, b, old: min(max(a, low), high)
         return lambda a, b, old: 0 if a != a else high if a >= high else low if a <= low else np.int64(whole(a))
     if source == target:
         return lambda a, b, old: a if mode == CAST_NONE else whole(a)
-    if source & 3 < target & 3 or (mode <= CAST_RINT and (source > INT64 or target == FLOAT32)):
+    if size_of(source) < size_of(target) or (mode <= CAST_RINT and (is_float(source) or target == FLOAT32)):
         return lambda a, b, old: np.float32(a)  # exact, or rounded by the store
-    if source <= INT64:
+    if is_integer(source):
         return lambda a, b, old: _round_to_float(to_float(a, source), target, mode)
     return lambda a, b, old: _round_to_float(a, target, mode)
 
 
-CONVERT = min(typed_operation(functools.partial(_conversion, mode)) for mode in range(CAST_ODD + 1))
+def _changes_integer(target: int, source: int) -> LaneFunction:
+    if size_of(source) < size_of(target):
+        return lambda a, b, old: False
+    if is_integer(target):
+        return lambda a, b, old: decode(target, encode(target, a)) != a
+
+    @jitable
+    def differs(number: Any, rounded: Any) -> Any:
+        return not -(2.0**63) <= rounded < 2.0**63 or np.int64(rounded) != number
+
+    return lambda a, b, old: differs(a, decode(target, encode(target, np.float32(a))))
 
 
-@routine
-def _check_integers_survive(src: Tensor, target: int, mode: int, count: int) -> None:
-    """A mode that the kernel chose says that it expects to round, so that is only a note."""
-    for lane in range(min(count, tensor_size(src)) if src.address >= src.region.base else 0):
-        address = src.address + (lane << (src.code & 3))
-        value = to_int(load_bits(address, src.code), src.code)
-        if target <= INT64:
-            kept = to_int(value, target) == value
-        else:
-            kept = below(value, 256) or to_float(from_float(float(value), target), target) == to_float(value, INT64)
-        if not kept and is_defined(moved(src, address - src.address), 1):
-            number = LOSES_VALUE if target <= INT64 or mode == CAST_NONE else ROUNDS_VALUE
-            report(src.core, number, src.region, address, 0, value, target, 0)
-            return
+# The operation of a mode is CONVERT plus that mode.
+CONVERT = min(
+    typed_operation(
+        functools.partial(_conversion, mode),
+        "cast" if mode <= CAST_RINT else name.lower(),
+        loses=_changes_integer,
+        loss=CHANGED if mode == CAST_NONE else ROUNDED,
+    )
+    for mode, name in enumerate(_MODE_NAMES)
+)
 
 
-@instruction
+@instruction(ascend_c="Cast", pipe=V, ranges={"mode": Range(CAST_NONE, CAST_ODD, "rounding mode")})
 def cast(
     core: State,
     dst: Tensor,
@@ -175,14 +172,11 @@ def cast(
     strides: Params = NO_PARAMS,
 ) -> None:
     """dst = src, rounded by `mode` to dst's dtype. From float32 to itself, it rounds to a whole number."""
-    require(core, below(mode, CAST_ODD + 1), BAD_MODE, mode, 0)
     modes = _MODES[int(core.architecture == ASCEND_950), src.code, dst.code]
     if not modes >> mode & 1 and core.has_pipes:
-        complain(core, WRONG_MODE if modes else NO_SUCH_CAST, 0, src.code, dst.code, mode)
+        complain(core, WRONG_MODE(src.code, dst.code, mode) if modes else NO_SUCH_CAST(src.code, dst.code))
         if not modes:
             halt(core)
     if dst.code == FLOAT16 and src.code == INT32 and core.has_pipes:
         mode = min(mode, CAST_RINT)  # a dequantisation, which has no modes
-    if core.checking and src.code <= INT64 and src.code & 3 >= dst.code & 3 and repeats == COUNT_FORM:
-        _check_integers_survive(src, dst.code, mode, count[1])
     lanewise(loop_of(CONVERT + mode, dst.code, src.code, TENSORS), dst, src, src, count, repeats, strides, 2)

@@ -9,28 +9,28 @@ from typing import Any
 
 import numpy as np
 from ml_dtypes import finfo
-from numba.extending import register_jitable
 
 from ....chips import ASCEND_950
-from ...checks.hazards import await_pipe
-from ...checks.legality import require_dtype
-from ...jit.routine import inlined
-from ...state.dtypes import BFLOAT16, FLOAT32, INT64, NUMPY_DTYPES, UINT64, decode, encode
+from ...access.signals import wait_inside
+from ...jit.elements import decode, encode, is_integer
+from ...jit.routine import inlined, jitable
+from ...state.cores import State
 from ...state.handles import Tensor
-from ...state.records import State, V
-from ..parameters import PLAIN
+from ...target.dtypes import BFLOAT16, BYTES, EVERY, FLOAT32, FLOATS, NUMPY_DTYPES, UINT64, code_set
+from ...target.pipes import V
+from ..loops import LaneFunction, typed_operation
+from ..operands import require_apart
+from ..parameters import no_fields, plain
 from ..registry import instruction
-from .arithmetic import BYTES, EVERY, FLOATS, declare_binary, declare_unary, unary
-from .gathers import require_apart
-from .lanes import COUNT_FORM, LaneFunction, typed_operation
-
-_jitable = register_jitable(forceinline=True, error_model="numpy")
+from ..rules import Dtypes
+from .arithmetic import declare_binary, declare_unary, unary
+from .repeats import COUNT_FORM
 
 
 def _approximation(formula: Callable[[Any, Any], Any], code: int, on_950: bool) -> LaneFunction:
-    formula, smallest = _jitable(formula), float(finfo(NUMPY_DTYPES[code]).smallest_normal) if on_950 else 0.0
+    formula, smallest = jitable(formula), float(finfo(NUMPY_DTYPES[code]).smallest_normal) if on_950 else 0.0
 
-    @_jitable
+    @jitable
     def flushed(value: Any) -> Any:
         return np.copysign(0.0, value) if abs(value) < smallest else np.float64(value)
 
@@ -44,7 +44,7 @@ def _exponential(code: int, on_950: bool) -> LaneFunction:
 def _quotient(code: int, on_950: bool) -> LaneFunction:
     if code == UINT64:
         return lambda a, b, old: np.uint64(a) // np.uint64(b)
-    if code <= INT64:
+    if is_integer(code):
         return lambda a, b, old: -a if b == -1 else a // b + (a % b != 0 and (a < 0) != (b < 0))
     return _approximation(lambda a, b: a / b, code, on_950)
 
@@ -52,15 +52,15 @@ def _quotient(code: int, on_950: bool) -> LaneFunction:
 def _logistic(code: int, on_950: bool, scaled: bool) -> LaneFunction:
     """The library's steps, each of which rounds. Only the 950's Sigmoid widens float16 first."""
     code = FLOAT32 if on_950 and not scaled else code
-    exp, divide = _jitable(_exponential(code, on_950)), _jitable(_quotient(code, on_950))
+    exp, divide = jitable(_exponential(code, on_950)), jitable(_quotient(code, on_950))
     one = np.float32(1)
     return lambda a, b, old: divide(a if scaled else one, decode(code, encode(code, exp(-a, a, a) + one)), a)
 
 
-def _on_each_chip(build: Callable[[int, bool], LaneFunction]) -> tuple[int, int]:
+def _on_each_chip(build: Callable[[int, bool], LaneFunction], name: str | None = None) -> tuple[int, int]:
     return (
-        typed_operation(lambda target, source: build(target, False)),
-        typed_operation(lambda target, source: build(target, True)),
+        typed_operation(lambda target, source: build(target, False), name),
+        typed_operation(lambda target, source: build(target, True), name),
     )
 
 
@@ -68,12 +68,16 @@ def _function(formula: Callable[[Any, Any], Any]) -> tuple[int, int]:
     return _on_each_chip(functools.partial(_approximation, formula))
 
 
-_DIVISIBLE_ON_950 = EVERY & ~BYTES & ~(1 << BFLOAT16)
-declare_binary("div", "dst = src0 / src1. Integers truncate.", _on_each_chip(_quotient), FLOATS, _DIVISIBLE_ON_950)
-declare_unary("exp", "dst = e ** src", _on_each_chip(_exponential), FLOATS, FLOATS)
-declare_unary("ln", "dst = the natural logarithm of src", _function(lambda a, b: np.log(a)), FLOATS, FLOATS)
-declare_unary("sqrt", "dst = the square root of src", _function(lambda a, b: np.sqrt(a)), FLOATS, FLOATS)
-declare_unary("rsqrt", "dst = 1 / the square root of src", _function(lambda a, b: 1 / np.sqrt(a)), FLOATS, FLOATS)
+_DIVISIBLE_ON_950 = EVERY & ~BYTES & ~code_set(BFLOAT16)
+declare_binary(
+    "div", "Div", "dst = src0 / src1. Integers truncate.", _on_each_chip(_quotient, "divide"), FLOATS, _DIVISIBLE_ON_950
+)
+declare_unary("exp", "Exp", "dst = e ** src", _on_each_chip(_exponential), FLOATS, FLOATS)
+declare_unary("ln", "Ln", "dst = the natural logarithm of src", _function(lambda a, b: np.log(a)), FLOATS, FLOATS)
+declare_unary("sqrt", "Sqrt", "dst = the square root of src", _function(lambda a, b: np.sqrt(a)), FLOATS, FLOATS)
+declare_unary(
+    "rsqrt", "Rsqrt", "dst = 1 / the square root of src", _function(lambda a, b: 1 / np.sqrt(a)), FLOATS, FLOATS
+)
 
 _SIGMOID = _on_each_chip(functools.partial(_logistic, scaled=False))
 _SILU = _on_each_chip(functools.partial(_logistic, scaled=True))
@@ -82,20 +86,19 @@ _SILU = _on_each_chip(functools.partial(_logistic, scaled=True))
 @inlined
 def _activate(codes: tuple[int, int], dst: Tensor, src: Tensor, count: int) -> None:
     core = dst.core
-    require_dtype(dst, FLOATS, FLOATS)
     code = codes[int(core.architecture == ASCEND_950)]
-    unary(code, dst, src, (PLAIN, count, 0, 0, 0, 0, 0), COUNT_FORM, (0, 0, 0, 0, 0, 0, 0))
-    await_pipe(core, V, V)  # the library ends in a barrier
+    unary(code, dst, src, plain(count), COUNT_FORM, no_fields())
+    wait_inside(core, V, V)  # the library ends in a barrier
 
 
-@instruction
+@instruction(ascend_c="Sigmoid", pipe=V, dtypes=Dtypes(FLOATS, FLOATS))
 def sigmoid(core: State, dst: Tensor, src: Tensor, count: int) -> None:
     """dst = 1 / (1 + e ** -src)"""
-    await_pipe(core, V, V)
+    wait_inside(core, V, V)
     _activate(_SIGMOID, dst, src, count)
 
 
-@instruction
+@instruction(ascend_c="Silu", pipe=V, dtypes=Dtypes(FLOATS, FLOATS))
 def silu(core: State, dst: Tensor, src: Tensor, count: int) -> None:
     """dst = src / (1 + e ** -src). The two may not overlap."""
     require_apart(dst, count, src, count)

@@ -1,94 +1,61 @@
-"""Element types, and their conversion to and from bits.
+"""Elements of each dtype, and their conversion to and from bits.
 
-A dtype is a code: `4 * family + log2(bytes)`. The intrinsics take a constant code; the routines take any.
+The intrinsics take a constant code; the formulas and routines take any.
 """
 
 import math
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from ..jit.handles import Handle
-from ..jit.memory import WORD, below, bits_float, float_bits, pointer
-from ..jit.routine import inlined, routine
+from ..target.dtypes import (
+    BFLOAT16,
+    FLOAT16,
+    FLOAT32,
+    FLOAT64,
+    FORMATS,
+    NUMPY_DTYPES,
+    UINT8,
+    UINT16,
+    UINT32,
+    UINT64,
+    code_of,
+)
+from .formulas import column, formula
+from .memory import WORD, below, bits_float, float_bits, pointer
+from .routine import inlined, routine
 
-UINT8, UINT16, UINT32, UINT64, INT8, INT16, INT32, INT64 = range(8)
-FLOAT16, FLOAT32, FLOAT64, BFLOAT16 = 9, 10, 11, 13
-CODES = 16
-
-NUMPY_DTYPES: dict[int, np.dtype] = {
-    **{UINT8 + shift: np.dtype(f"u{1 << shift}") for shift in range(4)},
-    **{INT8 + shift: np.dtype(f"i{1 << shift}") for shift in range(4)},
-    FLOAT16: np.dtype("f2"),
-    FLOAT32: np.dtype("f4"),
-    FLOAT64: np.dtype("f8"),
-    BFLOAT16: np.dtype(ml_dtypes.bfloat16),
-}
-_CODES = {dtype: code for code, dtype in NUMPY_DTYPES.items()}
-
-
-class DType(Handle):
-    """An element type inside a kernel. NumPy accepts it wherever it takes a dtype."""
-
-    code: int
-
-    @property
-    def dtype(self) -> np.dtype:
-        return NUMPY_DTYPES[self._words[0]]
-
-    def _is_floating(self) -> bool:
-        return self._words[0] > INT64
-
-    def __eq__(self, other: Any) -> bool:
-        return self.dtype == other
-
-    def __hash__(self) -> int:
-        return hash(self.dtype)
-
-    def __repr__(self) -> str:
-        return self.dtype.name
-
-    itemsize = property(lambda self: self.dtype.itemsize)
+is_float = column(it.is_float for it in FORMATS)
+is_integer = column(not it.is_float for it in FORMATS)
+is_signed = column(it.is_signed for it in FORMATS)
+size_log2 = column(it.itemsize.bit_length() - 1 for it in NUMPY_DTYPES)
+as_unsigned = column(code_of(f"u{it.itemsize}") for it in NUMPY_DTYPES)  # the dtype that moves the same bits
+unsigned_of_size = column((UINT8, UINT16, UINT32, UINT64))  # by log2 of the bytes
 
 
-def code_of(dtype: Any) -> int:
-    """bool and the float8 types have no arithmetic here, so they are bytes."""
-    if isinstance(dtype, DType):
-        return dtype._words[0]
-    dtype = np.dtype(dtype)
-    if dtype in _CODES:
-        return _CODES[dtype]
-    if dtype.name.startswith(("bool", "float8")):
-        return UINT8
-    raise TypeError(f"the machine has no dtype {dtype}")
+@formula
+def size_of(code: int) -> int:
+    return 1 << size_log2(code)
 
-
-def code_set(*codes: int) -> int:
-    return sum(1 << code for code in codes)
-
-
-uint8, uint16, uint32, uint64, int8, int16, int32, int64 = (DType((code,)) for code in range(8))
-float16, float32, float64, bfloat16 = (DType((code,)) for code in (FLOAT16, FLOAT32, FLOAT64, BFLOAT16))
 
 _I16, _I32, _FLOAT = ir.IntType(16), ir.IntType(32), ir.FloatType()
 
 
 def _storage(code: int) -> Any:
-    return ir.IntType(8 << (code & 3))
+    return ir.IntType(FORMATS[code].bits)
 
 
 def _arithmetic(code: int) -> Any:
     """The type in which a dtype computes. float32 has enough digits that rounding twice changes no narrow result."""
-    return types.int64 if code <= INT64 else types.float64 if code == FLOAT64 else types.float32
+    return types.int64 if is_integer(code) else types.float64 if code == FLOAT64 else types.float32
 
 
 def _decode(builder: Any, code: int, stored: Any) -> Any:
-    if code <= INT64:
-        return builder.zext(stored, WORD) if code < INT8 else builder.sext(stored, WORD)
+    if is_integer(code):
+        return builder.sext(stored, WORD) if is_signed(code) else builder.zext(stored, WORD)
     if code == FLOAT16:
         return builder.fpext(builder.bitcast(stored, ir.HalfType()), _FLOAT)
     if code == BFLOAT16:
@@ -98,7 +65,7 @@ def _decode(builder: Any, code: int, stored: Any) -> Any:
 
 def _encode(builder: Any, code: int, value: Any) -> Any:
     """Integers wrap, and floats round to nearest even."""
-    if code <= INT64:
+    if is_integer(code):
         return builder.trunc(value, _storage(code))
     if code == FLOAT16:
         value = builder.fptrunc(value, ir.HalfType())
@@ -152,21 +119,21 @@ def encode(typing_context: Any, code: Any, value: Any) -> Any:
 
 @inlined
 def load_bits(address: int, code: int) -> int:
-    shift = code & 3
-    if shift >= 2:
-        return element(UINT32, address, 0) if shift == 2 else element(UINT64, address, 0)
-    return element(UINT16, address, 0) if shift == 1 else element(UINT8, address, 0)
+    size = size_of(code)
+    if size >= 4:
+        return element(UINT32, address, 0) if size == 4 else element(UINT64, address, 0)
+    return element(UINT16, address, 0) if size == 2 else element(UINT8, address, 0)
 
 
 @inlined
 def store_bits(address: int, code: int, bits: int) -> None:
-    shift = code & 3
-    if shift >= 2:
-        if shift == 2:
+    size = size_of(code)
+    if size >= 4:
+        if size == 4:
             set_element(UINT32, address, 0, bits)
         else:
             set_element(UINT64, address, 0, bits)
-    elif shift == 1:
+    elif size == 2:
         set_element(UINT16, address, 0, bits)
     else:
         set_element(UINT8, address, 0, bits)
@@ -175,8 +142,8 @@ def store_bits(address: int, code: int, bits: int) -> None:
 @inlined
 def to_int(bits: int, code: int) -> int:
     """An integer dtype's value of the low bits. A uint64 above 2**63 comes out negative."""
-    spare = 64 - (8 << (code & 3))
-    return (bits << spare) >> spare if code >= INT8 else bits & ~(-2 << (63 - spare))
+    spare = 64 - 8 * size_of(code)
+    return (bits << spare) >> spare if is_signed(code) else bits & ~(-2 << (63 - spare))
 
 
 @inlined
@@ -222,3 +189,11 @@ def from_float(value: float, code: int) -> int:
     if single != value and not math.isnan(value):  # round to odd first
         bits = (bits - (abs(single) > abs(value))) | 1
     return encode(FLOAT16, decode(FLOAT32, bits)) if code == FLOAT16 else encode(BFLOAT16, decode(FLOAT32, bits))
+
+
+# The globals of a family of loops that has a variant for each dtype, or for each unsigned one.
+CODE = 0
+
+
+def by_dtype(code: int) -> dict[str, Any]:
+    return {"CODE": code}

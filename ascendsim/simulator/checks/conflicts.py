@@ -1,0 +1,156 @@
+"""Judging two logged accesses to the same bytes: between cores, between threads, or between one core's pipes."""
+
+from ...findings import Kind
+from ..jit.elements import size_log2
+from ..jit.routine import inlined, routine
+from ..state.cores import State
+from ..state.logs import ATOMIC, READ, WRITE, WRITE_BACK, Access, Context
+from ..state.regions import Region
+from ..target.pipes import ALL, S
+from .hazards import HAZARD
+from .order import auto_synced, precedes
+from .problems import Description, Event, Occurrence, problem, report
+from .race_log import OBSERVED, kind_of, thread_at
+from .scalar_cache import STORE_IN_CACHED_LINE
+
+_TWO_WIDEST_ELEMENTS = 16  # bytes, within which two entries differ in their threads if they ever do
+_VERBS = {READ: "reads", WRITE: "writes", ATOMIC: "atomically updates", WRITE_BACK: "writes back"}
+
+
+def _both(event: Event, party: str, earlier: int, later: int, earlier_access: int, later_access: int) -> str:
+    return (
+        f"{party} {later} {_VERBS[later_access]} {event.element} with {event.instruction}, "
+        f"and {party} {earlier} {_VERBS[earlier_access]} the same with {event.other_instruction}"
+    )
+
+
+def _core_race(event: Event, earlier: int, later: int, earlier_access: int, later_access: int) -> Description:
+    both = _both(event, event.dialect.block, earlier, later, earlier_access, later_access)
+    cause = "race", event.tensor, frozenset((event.site, event.other))
+    return Description(
+        f"{both}, in no fixed order; {event.dialect.core_race_repair}",
+        causes=cause,
+        follows=cause,
+        reader=event.site if later_access == READ else event.other if earlier_access == READ else None,
+        is_read_last=later_access == READ,
+    )
+
+
+def _spill(event: Event, earlier: int, later: int, spiller: int, count: int) -> str:
+    block, victim = event.dialect.block, earlier + later - spiller
+    return (
+        f"{_both(event, block, earlier, later, WRITE, WRITE)}: the store of {block} {spiller} overruns the start of "
+        f"{block} {victim}'s by {count} element{'s' * (count != 1)}; store only its own share, and no rounded-up tail"
+    )
+
+
+CORE_RACE = problem(Kind.RACE, _core_race)
+SPILL = problem(Kind.RACE, _spill)
+THREAD_RACE = problem(
+    Kind.RACE,
+    lambda event, earlier, later, earlier_access, later_access: (
+        f"{_both(event, 'thread', earlier, later, earlier_access, later_access)}, in no fixed order; "
+        f"{event.dialect.thread_race_repair}"
+    ),
+)
+SAME_BITS = problem(
+    Kind.RACE,
+    lambda event: (
+        f"{event.instruction} and {event.other_instruction} store the same bits to {event.element}, unordered"
+    ),
+    is_note=True,
+)
+UNORDERED_SUM = problem(
+    Kind.ORDER_DEPENDENT,
+    lambda event: f"{event.instruction} and {event.other_instruction} add to {event.element} in no fixed order",
+    is_note=True,
+)
+SHARED_LINE = problem(
+    Kind.SCALAR_CACHE,
+    lambda event, earlier, later, earlier_access, later_access: (
+        f"{_both(event, 'core', earlier, later, earlier_access, later_access)}: a scalar store writes back its whole "
+        "64-byte line, so one of them can be lost; give each core a line of its own"
+    ),
+)
+
+
+@routine
+def other_thread_at(old: Access, new: Access, threads: int, start: int, end: int) -> int:
+    """The first of these bytes that two entries of one SIMT call give to different threads, or `end`."""
+    for position in range(start, min(end, start + _TWO_WIDEST_ELEMENTS)):
+        if thread_at(old, threads, position) != thread_at(new, threads, position):
+            return position
+    return end
+
+
+@inlined
+def _report_as(core: State, later: Context, occurrence: Occurrence, region: Region, position: int) -> None:
+    running = core.id, core.site, core.tile
+    core.id, core.site, core.tile = later.block, later.site, later.tile
+    report(core, occurrence, region, region.base + position)
+    core.id, core.site, core.tile = running
+
+
+@inlined
+def _between_cores(region: Region, earlier: Context, later: Context, old_kind: int, new_kind: int) -> Occurrence:
+    if old_kind == WRITE_BACK or new_kind == WRITE_BACK:
+        return SHARED_LINE(earlier.block, later.block, old_kind, new_kind, other=earlier.site)
+    if (
+        old_kind == WRITE
+        and new_kind == WRITE
+        and not (earlier.has_gaps or later.has_gaps)
+        and earlier.low != later.low
+    ):
+        lower, upper = (earlier, later) if earlier.low < later.low else (later, earlier)
+        if lower.high <= upper.high or upper.low - lower.low > upper.high - upper.low:
+            count = (lower.high - upper.low) >> size_log2(region.code)
+            return SPILL(earlier.block, later.block, lower.block, count, other=earlier.site)
+    return CORE_RACE(earlier.block, later.block, old_kind, new_kind, other=earlier.site)
+
+
+@inlined
+def _fills_line_too_soon(core: State, old: Access, earlier: Context, later: Context) -> bool:
+    """Whether a scalar store may fetch its line while another pipe is still storing there.
+
+    Auto-sync holds it back for a copy, and for threads that store the same bytes.
+    """
+    is_held = earlier.threads == 0 or (old.start < later.high and later.low < old.start + old.length)
+    return later.clock.seen[earlier.pipe] < earlier.stamp and not (core.auto_sync and is_held)
+
+
+@routine
+def judge_pair(core: State, region: Region, old: Access, new: Access, start: int, end: int, agree: bool) -> bool:
+    """Report two accesses to [start, end) unless something orders them. Returns whether they are unordered.
+
+    They `agree` if either order gives the same, or the same but for rounding.
+    """
+    earlier, later = region.log.contexts[old.context], region.log.contexts[new.context]
+    old_kind, new_kind = kind_of(old.traits), kind_of(new.traits)
+    is_done_at_issue = old_kind == READ and earlier.pipe == S
+    if earlier.block != later.block:
+        pipe = ALL if is_done_at_issue or old.traits & OBSERVED else earlier.pipe
+        if later.clock.remote and precedes(core, earlier.block, pipe, earlier.stamp, later.clock.remote):
+            return False
+        occurrence = _between_cores(region, earlier, later, old_kind, new_kind)
+    elif old_kind == WRITE_BACK or new_kind == WRITE_BACK:
+        if old_kind == WRITE_BACK or earlier.pipe == S or not _fills_line_too_soon(core, old, earlier, later):
+            return False
+        _report_as(core, later, STORE_IN_CACHED_LINE(other=earlier.site), region, start)
+        return True
+    elif earlier.stamp == later.stamp:
+        start = other_thread_at(old, new, later.threads, start, end) if later.threads else end
+        if start == end:
+            return False
+        first, second = thread_at(old, later.threads, start), thread_at(new, later.threads, start)
+        occurrence = THREAD_RACE(first, second, old_kind, new_kind, other=earlier.site)
+    else:
+        is_awaited = later.clock.seen[earlier.pipe] >= earlier.stamp
+        if is_awaited or is_done_at_issue or auto_synced(core, earlier.pipe, later.pipe):
+            return False
+        if later.clock.remote and precedes(core, earlier.block, earlier.pipe, earlier.stamp, later.clock.remote):
+            return False
+        occurrence = HAZARD(earlier.pipe, later.pipe, old_kind != READ, new_kind != READ, other=earlier.site)
+    if agree:
+        occurrence = UNORDERED_SUM(other=earlier.site) if new_kind == ATOMIC else SAME_BITS(other=earlier.site)
+    _report_as(core, later, occurrence, region, start)
+    return True

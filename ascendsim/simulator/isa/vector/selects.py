@@ -1,0 +1,124 @@
+"""Choosing each lane from one of two sources, by a bit mask."""
+
+from ...access import flow
+from ...access.memory import read, write
+from ...checks.legality import NEGATIVE_COUNT, require, require_code
+from ...jit.elements import CODE, as_unsigned, by_dtype, element, set_element, size_log2
+from ...jit.memory import byte_at, move_bytes
+from ...jit.routine import family, routine
+from ...state.cores import State
+from ...state.handles import Tensor, Value, moved, retyped, skipped
+from ...target.dtypes import CODES, EVERY, FLOATS, UINT8
+from ...target.memories import BLOCK, BLOCKS_PER_REPEAT, REPEAT
+from ...target.pipes import V
+from ..operands import require_operand
+from ..parameters import NO_PARAMS, Params
+from ..registry import instruction
+from ..rules import Dtypes
+from ..scalar.values import load_operand
+from .lane_masks import end_count_form, next_run, start_repeats
+from .repeats import COUNT_FORM, is_contiguous, lane_at, plain_count, require_form, strides_of
+
+_OPERANDS = 3
+
+
+@family(CODES, by_dtype)
+def _blend(code: int, target: int, mask: int, bit: int, first: int, second: int, step: int, count: int) -> None:
+    for lane in range(count):
+        chosen, other = element(CODE, first, lane), element(CODE, second, lane * step)
+        set_element(CODE, target, lane, chosen if byte_at(mask, (bit + lane) >> 3) >> ((bit + lane) & 7) & 1 else other)
+
+
+@routine
+def _select_lanes(
+    dst: Tensor, mask: Tensor, bit: int, first: Tensor, second: Tensor, is_scalar: bool, count: int
+) -> None:
+    """The lanes lie one after another, and the first has the mask's `bit`."""
+    core, mask, bit = dst.core, moved(mask, bit >> 3), bit & 7
+    readable = min(read(first, count), read(second, count), 8 * read(mask, (bit + count + 7) >> 3) - bit)
+    count, other = max(0, min(readable, write(dst, count))), core.operand.address if is_scalar else second.address
+    flow.selected(dst, mask, bit, first, second, is_scalar, count)
+    _blend(as_unsigned(dst.code), core.scratch, mask.address, bit, first.address, other, not is_scalar, count)
+    move_bytes(dst.address, core.scratch, count << size_log2(dst.code))
+
+
+@routine
+def _select(
+    dst: Tensor,
+    mask: Tensor,
+    first: Tensor,
+    second: Tensor,
+    is_scalar: bool,
+    count: Params,
+    repeats: int,
+    strides: Params,
+    reuse_mask: int,
+) -> None:
+    core, mask, shift = dst.core, retyped(mask, UINT8), size_log2(dst.code)
+    require_form(dst, repeats)
+    require_code(first, dst.code)
+    require_code(second, dst.code)
+    for tensor in (dst, mask, first, second):
+        require_operand(tensor)
+    lanes = REPEAT >> shift
+    if repeats == COUNT_FORM:
+        total = write(dst, plain_count(core, count)) if reuse_mask else plain_count(core, count)
+        require(core, total >= 0, NEGATIVE_COUNT(total))
+        stretch = lanes if reuse_mask else max(total, 1)
+        for start in range(0, total, stretch):
+            length = min(stretch, total - start)
+            _select_lanes(
+                skipped(dst, start), mask, 0, skipped(first, start), skipped(second, start), is_scalar, length
+            )
+        end_count_form(core)
+        return
+    dst_strides = strides_of(core, strides, _OPERANDS, 0, BLOCKS_PER_REPEAT)
+    first_strides = strides_of(core, strides, _OPERANDS, 1, BLOCKS_PER_REPEAT)
+    second_strides = first_strides if is_scalar else strides_of(core, strides, _OPERANDS, 2, BLOCKS_PER_REPEAT)
+    are_contiguous = is_contiguous(dst_strides) and is_contiguous(first_strides) and is_contiguous(second_strides)
+    for repeat in range(start_repeats(core, count, repeats, lanes)):
+        end = 0
+        while end < lanes:
+            start, end = next_run(core, repeat, lanes, end, lanes if are_contiguous else BLOCK >> shift)
+            if start < end:
+                _select_lanes(
+                    lane_at(dst, repeat, start, dst_strides),
+                    mask,
+                    start if reuse_mask else repeat * lanes + start,
+                    lane_at(first, repeat, start, first_strides),
+                    lane_at(second, repeat, start, second_strides),
+                    is_scalar,
+                    end - start,
+                )
+
+
+@instruction(ascend_c="Select", pipe=V, dtypes=Dtypes(FLOATS, EVERY))
+def select(
+    core: State,
+    dst: Tensor,
+    mask: Tensor,
+    src0: Tensor,
+    src1: Tensor,
+    count: Params,
+    repeats: int = COUNT_FORM,
+    strides: Params = NO_PARAMS,
+    reuse_mask: int = False,
+) -> None:
+    """dst = src0 where the mask's bit is 1, else src1. With `reuse_mask`, every repeat takes the mask's first bits."""
+    _select(dst, mask, src0, src1, False, count, repeats, strides, reuse_mask)
+
+
+@instruction(ascend_c="Select", pipe=V, dtypes=Dtypes(FLOATS, EVERY))
+def select_scalar(
+    core: State,
+    dst: Tensor,
+    mask: Tensor,
+    src: Tensor,
+    scalar: Value,
+    count: Params,
+    repeats: int = COUNT_FORM,
+    strides: Params = NO_PARAMS,
+) -> None:
+    """dst = src where the mask's bit is 1, else scalar. `strides` are BinaryRepeatParams."""
+    load_operand(core, scalar, dst.code)
+    _select(dst, mask, src, src, True, count, repeats, strides, False)

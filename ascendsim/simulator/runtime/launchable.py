@@ -1,0 +1,45 @@
+"""What the machine needs of a kernel, in whatever language it is written."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+from ...chips import Chip
+from ...findings import Finding
+from ..state.dialects import Dialect
+from ..target.cores import TRITON_PROGRAM, VECTOR_CORE, CoreKind
+
+Entry = Callable[..., None]  # of a Core and the launch's arguments
+
+
+class Launchable:
+    name: str
+    function: Entry  # runs a block as plain Python
+    architecture: int | None
+    auto_sync: bool
+    flushes_cache: bool
+    pipes: bool
+    dialect: Dialect = Dialect()
+    assumptions: tuple[str, ...] = ()  # sentences for the plan, on how it was built
+
+    @property
+    def _core_kind(self) -> CoreKind:
+        return VECTOR_CORE if self.pipes else TRITON_PROGRAM
+
+    def for_chip(self, chip: Chip) -> Self:
+        """The kernel as it is built for that chip."""
+        return self
+
+    def around_launch(
+        self, device: Any, arguments: tuple[Any, ...], proceed: Callable[[tuple[Any, ...]], None]
+    ) -> None:
+        """`proceed` runs the blocks. A front end may change their arguments, or the process that they run in."""
+        __tracebackhide__ = True
+        proceed(arguments)
+
+    def _entry(self, arguments: tuple[Any, ...], largest: int) -> Entry:
+        """What to call with a core and these arguments, whose largest tensor has that many elements."""
+        return self.function
+
+    def _remark(self, entry: Entry) -> Finding | None:
+        """A note on how a launch is run."""
+        return None

@@ -1,0 +1,21 @@
+"""The words in which findings speak to a kernel's author."""
+
+
+class Dialect:
+    """Python's. Another front end overrides what its language says differently."""
+
+    block = "core"
+    core_race_repair = "put sync_all() between them, or give it one owner"
+    thread_race_repair = "put a thread barrier between them, or use an atomic"
+    budget_advice = "if it does end, launch with a larger `budget`"
+
+    def name(self, instruction: str) -> str:
+        """What the language calls one of the registry's instructions."""
+        return instruction
+
+    def wait(self, source: str, target: str) -> str:
+        """Code that holds the pipe `target` until `source` is done."""
+        return f"set_flag({source}, {target}), wait_flag({source}, {target})"
+
+    def barrier(self, pipe: str) -> str:
+        return f"pipe_barrier({pipe})"

@@ -1,0 +1,29 @@
+"""The pipes of a core, and the flags between them."""
+
+from typing import NamedTuple
+
+from ...chips import ARCHITECTURES, ASCEND_950
+
+
+class Pipe(NamedTuple):
+    name: str
+    in_order_on: tuple[int, ...] = ()  # the architectures on which it finishes one instruction before the next starts
+    has_own_event: bool = False  # whether there is a flag from it to itself
+    auto_syncs_itself: bool = False  # whether auto-sync puts barriers between its instructions
+
+
+# A pipe's number is its position. ALL runs nothing: it stands for every pipe in a barrier.
+PIPE_TABLE = (
+    Pipe("S", in_order_on=tuple(ARCHITECTURES)),
+    Pipe("V", in_order_on=(ASCEND_950,), has_own_event=True, auto_syncs_itself=True),
+    Pipe("MTE2"),
+    Pipe("MTE3"),
+    Pipe("ALL"),
+)
+PIPES = len(PIPE_TABLE)
+PIPE_NAMES = tuple(pipe.name for pipe in PIPE_TABLE)
+S, V, MTE2, MTE3, ALL = map(PIPE_NAMES.index, ("S", "V", "MTE2", "MTE3", "ALL"))
+
+EVENT_IDS = 8  # for each ordered pair of pipes
+CROSS_CORE_FLAGS = 16
+ALL_VECTOR_CORES, ONE_AI_CORE = range(2)  # the modes of such a flag: who takes part
