@@ -50,11 +50,34 @@ def add_one(install, home):
     return int(subprocess.run(command, cwd=install.parent, env=environment, check=True, stdout=subprocess.PIPE).stdout)
 
 
+def add_one_with_cache(install, cache):
+    environment = os.environ | {"PYTHONPATH": str(install.parent), "NUMBA_CACHE_DIR": str(cache)}
+    command = [sys.executable, "-B", "-c", ADD_ONE]
+    return int(subprocess.run(command, cwd=install.parent, env=environment, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def test_a_cache_serves_another_installation_and_survives_damage(install, tmp_path):
+    def files():
+        return {path.name: path.stat().st_mtime_ns for path in (tmp_path / "cache").rglob("*.nb?")}
+
+    assert add_one_with_cache(install, tmp_path / "cache") == 6
+    built = files()
+    elsewhere = shutil.copytree(install, tmp_path / "elsewhere" / "ascendsim", copy_function=shutil.copy)
+    assert add_one_with_cache(elsewhere, tmp_path / "cache") == 6
+    assert files() == built
+
+    (index,), (code,) = (list((tmp_path / "cache").rglob(name)) for name in ("*adds*.nbi", "*duplicate*.nbc"))
+    index.write_bytes(b"")
+    code.write_bytes(code.read_bytes()[:100])
+    assert add_one_with_cache(install, tmp_path / "cache") == 6
+    assert index.stat().st_size and code.stat().st_size > 100
+
+
 def test_an_edit_to_another_file_never_runs_stale_code(install, tmp_path):
     assert add_one(install, tmp_path) == 6
     assert list(install.rglob("*run_loop*.nbc"))
-    source = install / "simulator" / "isa" / "vector" / "arithmetic.py"  # the cached loop is in lanes.py
-    source.write_text(source.read_text().replace("old: b)", "old: b - 2)", 1))
+    source = install / "simulator" / "isa" / "vector" / "arithmetic.py"  # the cached loop is in loops.py
+    source.write_text(source.read_text().replace("old: b,", "old: b - 2,", 1))
     assert add_one(install, tmp_path) == 4
 
 

@@ -5,7 +5,6 @@ complain(core, TOO_LONG(length=length))
 """
 
 import inspect
-import sys
 import zlib
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
@@ -17,6 +16,7 @@ from ..jit.elements import size_log2
 from ..jit.formulas import Formula
 from ..jit.memory import wrapping_multiply
 from ..jit.routine import inlined, routine
+from ..jit.sources import importing_module
 from ..state.cores import MAX_DETAILS, REPORT_SLOTS, TRACING, State
 from ..state.dialects import Dialect
 from ..state.handles import Tensor
@@ -86,10 +86,7 @@ _DECLARED: Counter[str] = Counter()
 
 def _next_number() -> int:
     """From the module being imported and its count of problems, so that no order of imports changes it."""
-    frame = sys._getframe(1)
-    while frame.f_code.co_name != "<module>" and frame.f_back:
-        frame = frame.f_back
-    module = frame.f_globals["__name__"]
+    module = importing_module()["__name__"]
     _DECLARED[module] += 1
     return zlib.crc32(f"{module} {_DECLARED[module]}".encode())
 

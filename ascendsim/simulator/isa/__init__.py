@@ -4,5 +4,4 @@ import importlib
 import pkgutil
 
 # Importing a module registers its instructions, so that all exist before any kernel compiles.
-for _module in pkgutil.walk_packages(__path__, f"{__name__}."):
-    importlib.import_module(_module.name)
+SOURCES = [str(importlib.import_module(it.name).__file__) for it in pkgutil.walk_packages(__path__, f"{__name__}.")]

@@ -9,7 +9,8 @@ from ..access import flow
 from ..jit.cache import depend_on
 from ..jit.elements import decode, element, encode, set_element
 from ..jit.memory import below, high_product, product_overflows, set_byte, wrapping_add, wrapping_multiply
-from ..jit.routine import family, inlined, jitable, routine
+from ..jit.routine import DECLARED_IN, family, inlined, jitable, routine
+from ..jit.sources import importing_module
 from ..state.handles import Tensor
 from ..state.loops import LOOPS, MAX_OPERATIONS, has_second_tensor, operation_of, source_of, target_of
 from ..state.origins import WRAPPED
@@ -24,6 +25,7 @@ class Operation(NamedTuple):
     build: Builder
     name: str | None  # in an explanation; by default that of its instruction
     build_loss: Builder | None
+    declared_in: str
 
 
 OPERATIONS: list[Operation] = []
@@ -40,8 +42,9 @@ def typed_operation(
     `loses` builds the test of whether a lane of an integer source loses its value, which gives it an origin of `loss`.
     """
     number = len(OPERATIONS)
-    OPERATIONS.append(Operation(build, name, loses))
-    _DECLARERS.append(f"{getattr(build, '__module__', '')} {name}")
+    module = importing_module()
+    OPERATIONS.append(Operation(build, name, loses, module["__file__"]))
+    _DECLARERS.append(f"{module['__name__']} {name} {loss if loses else NO_LOSS}")
     _LOSSES[number] = loss if loses else NO_LOSS
     return number
 
@@ -86,9 +89,15 @@ TARGET = SOURCE = STEP = 0
 
 def _specialiser(builder: str) -> Callable[[int], dict[str, Any]]:
     def specialise(loop: int) -> dict[str, Any]:
-        target, source = target_of(loop), source_of(loop)
-        function = jitable(getattr(OPERATIONS[operation_of(loop)], builder)(target, source))
-        return {"FUNCTION": function, "TARGET": target, "SOURCE": source, "STEP": int(has_second_tensor(loop))}
+        declared, target, source = OPERATIONS[operation_of(loop)], target_of(loop), source_of(loop)
+        function, step = jitable(getattr(declared, builder)(target, source)), int(has_second_tensor(loop))
+        return {
+            "FUNCTION": function,
+            "TARGET": target,
+            "SOURCE": source,
+            "STEP": step,
+            DECLARED_IN: declared.declared_in,
+        }
 
     return specialise
 

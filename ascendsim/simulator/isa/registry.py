@@ -12,7 +12,6 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
-from ..jit.cache import depend_on
 from ..jit.handles import Handle
 from ..jit.methods import Method, define_attribute, define_method
 from ..jit.prologues import Argument
@@ -27,7 +26,6 @@ from .rules import Rules, prologue
 
 INSTRUCTIONS: list["Instruction"] = []  # every method of a Core, a Tensor, a Queue or a Value
 COUNTED_NAMES: list[str] = []  # in the order of `Work.counts`
-depend_on(COUNTED_NAMES)
 
 _WORD_BYTES = 8
 

@@ -2,7 +2,7 @@
 
 import functools
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numba
@@ -33,7 +33,9 @@ def compiled_type(value: Any) -> Any:
 
 
 class KernelCompiler:
-    def __init__(self, spend: Routine, loop_site: Callable[[str, int], str]) -> None:
+    def __init__(self, spend: Routine, loop_site: Callable[[str, int], str], sources: Sequence[str]) -> None:
+        """`sources` are the files of the methods that kernels call."""
+        self._sources = sources
         self._options = {"pipeline_class": kernel_compiler(spend, loop_site), "boundscheck": True}
 
     def helper(self, function: Callable[..., Any]) -> Any:
@@ -47,7 +49,9 @@ class KernelCompiler:
             signature = tuple(map(numba.typeof, arguments))
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", errors.NumbaWarning)
-                return compile_function(function, signature, {PINS: pins}, str(pins), nogil=True, **self._options)
+                return compile_function(
+                    function, signature, {PINS: pins}, str(pins), self._sources, nogil=True, **self._options
+                )
 
         compiled = interruptibly(job)
         entry = functools.partial(compiled.entry_point)

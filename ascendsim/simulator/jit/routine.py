@@ -24,8 +24,10 @@ from .interrupts import interruptibly
 from .memory import WORD, emit_python_call
 from .prologues import PROLOGUE, Call, PrologueCompiler
 from .records import Record, RecordType
+from .sources import importing_module
 
 _PLAIN_TYPES = {int: types.int64, float: types.float64, bool: types.boolean, None: types.none}
+DECLARED_IN = "__declared_in__"  # among a variant's globals: the file that the others come from
 _MOST_RESULT_WORDS = 8
 _Result = ctypes.c_int64 * _MOST_RESULT_WORDS
 
@@ -59,6 +61,7 @@ class Routine:
         prologue: Sequence[Call] = (),
     ) -> None:
         self.function, self.prologue = function, prologue
+        self._declared_in = importing_module().get("__file__", "")
         self.inline, self.cold = inline, cold
         self.specialise = specialise
         self.declared = inspect.signature(function)
@@ -90,7 +93,8 @@ class Routine:
             options: dict[str, Any] = {"forceinline": self.inline, "error_model": "numpy", "no_cpython_wrapper": True}
             if self.prologue:
                 constants[PROLOGUE], options["pipeline_class"] = self.prologue, PrologueCompiler
-            compiled = compile_function(self.function, self.signature, constants, str(variant), **options)
+            sources = self._declared_in, constants.get(DECLARED_IN, "")
+            compiled = compile_function(self.function, self.signature, constants, str(variant), sources, **options)
             self._table[1 + variant] = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
             self._compiled[variant] = compiled
         return self._compiled[variant]

@@ -11,16 +11,20 @@ import numpy as np
 
 from ...chips import ARCHITECTURES
 from ...findings import Finding, Kind, Location
+from .. import isa
 from ..checks.budget import spend
-from ..jit.cache import is_ours
+from ..isa.registry import COUNTED_NAMES
+from ..jit.cache import depend_on, is_ours
 from ..jit.kernels import NOT_COMPILABLE, KernelCompiler, compiled_type
 from ..jit.passes import Pins
 from ..runtime.launchable import Entry, Launchable
 from ..state.handles import Core, Tensor
 from ..state.sites import site_text
 
+depend_on(COUNTED_NAMES)
+
 _WORTH_PINNING = 1 << 19  # elements in the largest tensor
-_COMPILER = KernelCompiler(spend, functools.partial(site_text, "loop"))
+_COMPILER = KernelCompiler(spend, functools.partial(site_text, "loop"), [__file__, *isa.SOURCES])
 
 
 def helper(function: Callable[..., Any]) -> Any:

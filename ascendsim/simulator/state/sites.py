@@ -10,8 +10,9 @@ import re
 from typing import NamedTuple
 
 from ...findings import Location
+from ..jit.sources import PACKAGE
 
-_SEPARATOR = "\x1f"
+_SEPARATOR, _IN_PACKAGE = "\x1f", "\x1d"
 _DECLARATION = re.compile(r"\.(buffer|queue)\(")
 ORDINAL_SHIFT = 56  # a label's top byte says which of its line's buffers it is
 _INTERNED: dict[str, ctypes.Array[ctypes.c_char]] = {}
@@ -24,7 +25,8 @@ class Site(NamedTuple):
 
 
 def site_text(instruction: str, file: str, line: int) -> str:
-    return _SEPARATOR.join((instruction, str(line), file))
+    """It names our own files from the package on, so that cached code serves any installation."""
+    return _SEPARATOR.join((instruction, str(line), file.replace(str(PACKAGE), _IN_PACKAGE)))
 
 
 def intern(text: str) -> int:
@@ -35,7 +37,7 @@ def intern(text: str) -> int:
 
 
 def text_at(address: int) -> str:
-    return ctypes.string_at(address % (1 << ORDINAL_SHIFT)).decode()
+    return ctypes.string_at(address % (1 << ORDINAL_SHIFT)).decode().replace(_IN_PACKAGE, str(PACKAGE))
 
 
 def site_at(address: int) -> Site | None:
