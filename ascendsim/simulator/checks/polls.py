@@ -67,7 +67,7 @@ def _look_at_read(core: State, region: Region, address: int, length: int) -> Non
         spin.passes, spin.patience = 0, core.launch.patience
     else:
         spin.reads += 1
-    may_poll = spin.is_watched or (core.launch.has_polls and core.site != spin.plain_site)
+    may_poll = spin.is_watched | spin.is_declared or (core.launch.has_polls and core.site != spin.plain_site)
     if may_poll and ask(core, Ask.IS_POLL.value) and core.checking:
         _await_stores(core, region, address - region.base, address - region.base + length)
 
@@ -76,7 +76,8 @@ def _look_at_read(core: State, region: Region, address: int, length: int) -> Non
 def note_read(core: State, region: Region, address: int, length: int) -> None:
     """Call before a read of memory that another core could change. The core may wait here."""
     spin = core.spin
-    if likely(address != spin.target and spin.reads < spin.most_reads and not spin.is_watched | core.launch.has_polls):
+    may_poll = spin.is_watched | spin.is_declared | core.launch.has_polls
+    if likely(address != spin.target and spin.reads < spin.most_reads and not may_poll):
         spin.reads += 1
     else:
         _look_at_read(core, region, address, length)

@@ -27,7 +27,8 @@ def _files_of(module: Path) -> Iterator[Path]:
 @functools.cache
 def _read(path: Path) -> tuple[bytes, tuple[Path, ...]]:
     """A file's digest, and the package's files that its top level imports."""
-    source, imported = path.read_bytes(), []
+    source = path.read_bytes()
+    imported: list[Path] = []
     for dots, name, members in _RELATIVE_IMPORT.findall(source):
         module = path.parents[len(dots) - 1].joinpath(*name.decode().split("."))
         imported += _files_of(module)

@@ -9,6 +9,7 @@ import numpy as np
 from ...chips import Chip
 from ...results import CoreLoad
 from ..state.cores import MAX_INSTRUCTIONS
+from ..state.dialects import Dialect
 from ..state.launches import Experiment
 from ..state.origins import Origins
 from ..state.sites import Site
@@ -38,6 +39,7 @@ class RunContext:
     variation: Variation
     ledger: Ledger
     polls: set[Site]
+    dialect: Dialect = field(default_factory=Dialect)  # of the last kernel that was launched
     origins: Origins = field(default_factory=Origins)
     released_marks: list[int] = field(default_factory=list)  # of lossy integers that became plain numbers
     may_have_polled: bool = False  # whether a block spent its budget on accesses that nothing saw

@@ -182,6 +182,7 @@ class Device:
         for position, argument in enumerate(arguments):
             _refuse_handles(kernel, position, argument)
         built = kernel.for_chip(self.chip)
+        self._context.dialect = built.dialect
         if not self.halted:
             built.around_launch(
                 self, arguments, lambda given: self._run(built, int(blocks), given, budget, independent)
@@ -240,7 +241,7 @@ class Device:
         self._reserved -= tensor._array.nbytes
 
     def _findings_and_notes(self) -> tuple[list[Finding], list[Finding]]:
-        return self._context.ledger.split(self._context.polls)
+        return self._context.ledger.split(self._context.polls, self._context.dialect)
 
     def _counts(self) -> dict[str, int]:
         return {

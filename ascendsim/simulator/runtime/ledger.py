@@ -144,7 +144,7 @@ class Ledger:
             if is_race and entry.description.reader not in polls:
                 yield entry.description
 
-    def split(self, polls: Collection[Site] = ()) -> tuple[list[Finding], list[Finding]]:
+    def split(self, polls: Collection[Site], dialect: Dialect) -> tuple[list[Finding], list[Finding]]:
         """The findings, and the notes. A read at one of the lines that poll is no race."""
         findings: list[Finding] = []
         notes: list[Finding] = []
@@ -155,6 +155,8 @@ class Ledger:
                 continue
             if entry.amendment:
                 finding = replace(finding, message=finding.message + entry.amendment)
+            if not entry.is_note:
+                finding = dialect.amend(finding, notes)
             if description.follows and (cause := causes.get(description.follows)):
                 finding = replace(finding, _cause=(cause.kind, cause.location, cause.tensor))
             if description.causes and not entry.is_note:

@@ -78,6 +78,8 @@ class Polls:
     def is_poll(self, runner: CoreRunner) -> bool:
         """Whether the read that is about to be made comes after the stores that it sees."""
         state, suspect = runner.state, self._suspects.get(runner)
+        if state.spin.is_declared and runner.site:
+            runner.plan.context.polls.add(runner.site)
         if suspect and state.spin.is_watched:
             address = state.request.target
             content = ctypes.string_at(address, min(state.request.length, _MOST_BYTES))

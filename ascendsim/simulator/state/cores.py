@@ -88,6 +88,7 @@ class Spin(Record):
     last_progress: int  # the address of the last store, or of the last copy of an input
     is_suspected: int
     is_watched: int
+    is_declared: int  # whether the kernel has said that its reads are polls
     plain_site: int  # the last that was found not to poll
 
 

@@ -1,5 +1,9 @@
 """The words in which findings speak to a kernel's author."""
 
+from collections.abc import Sequence
+
+from ...findings import Finding
+
 
 class Dialect:
     """Python's. Another front end overrides what its language says differently."""
@@ -19,3 +23,7 @@ class Dialect:
 
     def barrier(self, pipe: str) -> str:
         return f"pipe_barrier({pipe})"
+
+    def amend(self, finding: Finding, earlier_notes: Sequence[Finding]) -> Finding:
+        """Add what only the front end knows, such as a note that is the finding's likely cause."""
+        return finding

@@ -24,7 +24,6 @@ from ...target.memories import BLOCK, MEMORIES, MEMORY_NAMES, UB
 from ...target.pipes import PIPES, S
 from ..parameters import OMITTED, Text
 from ..registry import instruction
-from ..tensors import tensor_size
 from .flags import give_event_back, lower_flag
 
 NEXT_FREE = -1  # an offset: after the buffers that TPipe has made
@@ -274,22 +273,20 @@ def reset(core: State) -> None:
         core.order.events_taken[pair] = 0
 
 
-@instruction(ascend_c="TBufPool::Reset", pipe=S)
-def reset_pool(tensor: Tensor) -> None:
-    """Give up the other buffers and queues that were made at offsets within this tensor."""
-    require_in_ub(tensor)
-    buffers, kept = tensor.core.buffers, 0
+@routine
+def retire_records(core: State, first: Region, count: int) -> None:
+    buffers, kept = core.buffers, 0
     for position in range(buffers.live_count):
         region = region_at(buffers.live[position])
-        is_inside = below(region.base - tensor.address, tensor_size(tensor) << size_log2(tensor.code))
-        if (
-            region.use.is_placed
-            and is_inside
-            and region.address != tensor.region.address
-            and region.size <= tensor.region.size
-        ):
-            _retire(tensor.core, region)
+        if first.address <= region.address < first[count].address:
+            _retire(core, region)
         else:
             buffers.live[kept] = region.address
             kept += 1
     buffers.live_count = kept
+
+
+@instruction(ascend_c="TBufPool::Reset", pipe=S, counted=False)
+def retire(tensor: Tensor) -> None:
+    """Give up a pool's buffer."""
+    retire_records(tensor.core, tensor.region, 1)

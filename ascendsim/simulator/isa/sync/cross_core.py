@@ -43,3 +43,9 @@ def cross_core_wait_flag(core: State, flag: int, pipe: int = S) -> None:
     require(core, has_pipe(core, pipe), NOT_A_PIPE(pipe))
     core.request.flag = flag
     signals.wait_for_cores(core, Ask.WAIT_CROSS_CORE_FLAG.value, pipe)
+
+
+@instruction(counted=False)
+def declare_polling(core: State, is_on: int) -> None:
+    """Say that the reads of global memory from here on are polls, or are no longer. The chip does nothing."""
+    core.spin.is_declared = is_on != 0

@@ -17,7 +17,7 @@ from ...target.memories import UB
 from ...target.pipes import S
 from ..parameters import OMITTED, Text
 from ..registry import instruction
-from .buffers import NEXT_FREE, await_event, reserve
+from .buffers import NEXT_FREE, await_event, reserve, retire_records
 from .flags import give_event_back, raise_flag, require_pair, take_event
 
 OWN_PIPE = -1  # the queue's own source or target
@@ -177,6 +177,12 @@ def free_all_events(queue: Queue) -> None:
     for position in range(queue.state.buffers):
         if queue.state.first[position].use.life == FREE:
             await_event(queue.core, queue.state.first[position])
+
+
+@instruction(ascend_c="TBufPool::Reset", pipe=S, counted=False)
+def retire(queue: Queue) -> None:
+    """Wait for the events of a pool's queue, and give up its buffers."""
+    retire_records(queue.core, queue.state.first, queue.state.buffers)
 
 
 @instruction(ascend_c="GetTensorCountInQue", counted=False)
