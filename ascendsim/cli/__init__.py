@@ -39,8 +39,9 @@ def _application() -> typer.Typer:
     application.callback(invoke_without_command=True)(_root)
     for module in pkgutil.iter_modules(commands.__path__):
         if not module.name.startswith("_"):
-            command = importlib.import_module(f"{commands.__name__}.{module.name}").command
-            application.command(module.name, short_help=command.__doc__.partition("\n")[0])(command)
+            loaded = importlib.import_module(f"{commands.__name__}.{module.name}")
+            summary, settings = loaded.command.__doc__.partition("\n")[0], getattr(loaded, "CONTEXT", None)
+            application.command(module.name, short_help=summary, context_settings=settings)(loaded.command)
     return application
 
 

@@ -1,4 +1,4 @@
-"""One module for each command. Its function `command` is given to typer under the module's name.
+"""One module for each command. Its function `command` is given to typer under the module's name, with its `CONTEXT`.
 
 A command takes its options from `cli.options` and an operator's arguments from `cli.arguments`, and ends with
 `cli.console.finish`. It raises ValueError, TypeError or OSError for bad input, which becomes one line and status 2.

@@ -1,6 +1,7 @@
 import hashlib
 import re
 import zlib
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from ..options import AsJson
 _SENTENCES, _LONGEST, _WIDTH = 256, 48, 64
 _PADDING = -1
 _SCHEDULES = (0, 1, 2, 3)
+_EXAMPLE_ELEMENTS = 1024  # two tiles for each of two cores
 
 
 def _sentences() -> list[list[str]]:
@@ -72,8 +74,30 @@ def _render_spreads(spreads: dict[str, dict[str, Any]]) -> RenderableType:
     return section(title, table(headings, rows, numeric=headings[-1:]), "", *changes)
 
 
+def _missing_wait() -> tuple[dict[str, Any], RenderableType]:
+    """Our C++ kernel as it stands, and then with its wait. Its findings are meant, so they do not fail the demo."""
+    from ... import ascendc, lang
+    from ...ascendc.compilers import find_compiler
+
+    title = "4. Find a missing wait in Ascend C"
+    try:
+        find_compiler()
+    except ascendc.BuildError as error:
+        return {"skipped": str(error)}, section(title, plain(f"Skipped. {error}", "dim"))
+    source, x = Path(ascendc.__file__).with_name("example.cpp"), np.arange(_EXAMPLE_ELEMENTS, dtype=np.float32)
+    broken, repaired = (
+        lang.launch(ascendc.kernel(source, "axpy", defines=defines), 2, x, lang.InOut(x), 2.0, 2)
+        for defines in ({}, {"WAIT": 1})
+    )
+    outcome = f"With that wait it has {counted(len(repaired.findings), 'finding')}."
+    shown = section(
+        title, plain(f"{source} is built and run as it is.", "dim"), render_findings(broken.findings), plain(outcome)
+    )
+    return {"findings": broken.findings, "findings_when_repaired": repaired.findings}, shown
+
+
 def command(as_json: AsJson = False) -> None:
-    """Compute an embedding's gradient for real text, and see whose bits depend on the order of cores."""
+    """See whose bits depend on the order of cores in a real gradient, and find a missing wait in Ascend C."""
     sentences = _sentences()
     batch = _padded_batch(sentences)
     with compiling_notice():
@@ -82,6 +106,7 @@ def command(as_json: AsJson = False) -> None:
         distinct = simulate("unique", tokens, return_inverse=True)
         vocabulary, rows = distinct.outputs
         atomic, ordered = (_gradients(vocabulary.size, rows, deterministic) for deterministic in (False, True))
+        ascendc, shown_ascendc = _missing_wait()
 
     spreads = {"atomic": _spread(atomic), "deterministic": _spread(ordered)}
     findings = [finding for run in (selected, distinct, *atomic, *ordered) for finding in run.findings]
@@ -93,6 +118,13 @@ def command(as_json: AsJson = False) -> None:
         _step("3. Sum each word's gradients", atomic[0], summed),
         _render_spreads(spreads),
         render_findings(findings),
+        shown_ascendc,
     )
-    document = {"tokens": tokens.size, "vocabulary": vocabulary.size, **spreads, "findings": findings}
+    document = {
+        "tokens": tokens.size,
+        "vocabulary": vocabulary.size,
+        **spreads,
+        "findings": findings,
+        "ascendc": ascendc,
+    }
     finish(document, shown, as_json=as_json, failed=bool(findings))

@@ -1,12 +1,14 @@
 """Source positions and names, which compiled code carries as addresses of C strings.
 
 A site is "instruction, line and file" joined by a separator. A label is a tensor's name, or the site that made it.
+A front end whose sites are costly to resolve starts them with DEFERRED_MARK, and reads them through `defer_to`.
 """
 
 import ast
 import ctypes
 import functools
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ...findings import Location
@@ -22,6 +24,15 @@ class Site(NamedTuple):
     instruction: str
     location: Location
     stack: tuple[Location, ...] = ()  # the callers, innermost first
+    declares: str | None = None  # the name of the buffer that is made here
+
+
+DEFERRED_MARK = "\x1e"
+_RESOLVERS: list[Callable[[int], Site | None]] = []
+
+
+def defer_to(resolver: Callable[[int], Site | None]) -> None:
+    _RESOLVERS[:] = [resolver]
 
 
 def site_text(instruction: str, file: str, line: int) -> str:
@@ -42,6 +53,8 @@ def text_at(address: int) -> str:
 
 def site_at(address: int) -> Site | None:
     parts = text_at(address).split(_SEPARATOR) if address else []
+    if parts == [DEFERRED_MARK]:
+        return _RESOLVERS[0](address % (1 << ORDINAL_SHIFT))
     return Site(parts[0], Location(parts[2], int(parts[1]))) if len(parts) == 3 and parts[1].isdigit() else None
 
 
@@ -76,4 +89,5 @@ def label_name(label: int) -> str:
     site = site_at(label)
     if site is None:
         return text_at(label)
-    return _name_on_line(site.location.source, label >> ORDINAL_SHIFT) or f"{site.instruction}@{site.location.line}"
+    name = site.declares or _name_on_line(site.location.source, label >> ORDINAL_SHIFT)
+    return name or f"{site.instruction}@{site.location.line}"

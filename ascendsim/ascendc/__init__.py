@@ -1,0 +1,6 @@
+"""Run Ascend C source as it is. `docs/ascendc.md` is the guide."""
+
+from .errors import BuildError, NotModelledError
+from .kernels import kernel
+
+__all__ = ["BuildError", "NotModelledError", "kernel"]

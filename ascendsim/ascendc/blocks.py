@@ -1,0 +1,194 @@
+"""A launch of native code: running its blocks, and answering what they ask."""
+
+import ctypes
+import re
+import signal
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import numpy as np
+
+from ..chips import ub_capacity
+from ..findings import Finding, Kind
+from ..simulator.language import Core, Device
+from ..simulator.state.sites import Site
+from . import machine, protocol
+from .errors import NotModelledError
+from .loading import AddressSpace, Runtime
+from .stacks import UNNAMED
+
+_NULL_BYTES = 1 << 20  # an address below this came from a null pointer, or is a bare offset in the UB
+_STORE = re.compile(r"\]\s*(?:[-+*/%&|^]|<<|>>)?=[^=]")
+_MOST_DUMPED = 1 << 16
+
+
+def text_at(address: int) -> str:
+    return ctypes.string_at(address).decode(errors="replace")
+
+
+def write_out(text: str) -> None:
+    print(text, end="", flush=True)
+
+
+def finding_at(site: Site | None, kind: Kind, message: str, **fields: Any) -> Finding:
+    return Finding(
+        kind=kind, message=message, location=site and site.location, stack=site.stack if site else (), **fields
+    )
+
+
+def _integer(word: int, bits: int, is_signed: int) -> int:
+    word %= 1 << bits
+    return word - (1 << bits) if is_signed and word >> (bits - 1) else word
+
+
+def _type_name(bits: int, is_signed: int) -> str:
+    return f"{'' if is_signed else 'u'}int{bits}_t"
+
+
+def _described(address: int) -> str:
+    """Without its number, which changes from run to run."""
+    return "a null or uninitialised address" if 0 <= address < _NULL_BYTES else "an address in no allocation or buffer"
+
+
+class NativeLaunch:
+    """`entry(arguments)` for each block. `write` takes what the kernel prints."""
+
+    def __init__(
+        self,
+        runtime: Runtime,
+        device: Device,
+        space: AddressSpace,
+        entry: int,
+        arguments: bytes,
+        write: Callable[[str], object],
+    ) -> None:
+        self.runtime, self.device, self.write = runtime, device, write
+        self.reported: set[int] = set()
+        self._kept = ctypes.create_string_buffer(arguments), space
+        self._launch = protocol.Launch(
+            entry=entry,
+            arguments=ctypes.addressof(self._kept[0]),
+            size=len(arguments),
+            ub_bytes=ub_capacity(device.chip),
+            checks=device.check and not machine.is_replay(device),
+            allocations=ctypes.addressof(space.table),
+            entries=ctypes.addressof(runtime.entries),
+        )
+
+    def run_block(self, core: Core, *tensors: Any) -> None:
+        __tracebackhide__ = True
+        host, self._launch.blocks = _Block(self, core), core.blocks
+        launch = ctypes.addressof(self._launch)
+        self.runtime.run_block(launch, core.id, machine.state_address(core), machine.ub_address(core), id(host))
+
+
+class Answers:
+    """Each `protocol.Request` has a method of its name. These are the ones that any native code can make."""
+
+    subject = "the kernel"
+
+    def __init__(self, runtime: Runtime, write: Callable[[str], object]) -> None:
+        self._runtime, self._write = runtime, write
+
+    def __call__(self, request: int, site: int, *words: int) -> int:
+        __tracebackhide__ = True
+        self._site_address = site
+        return int(getattr(self, protocol.Request(request).name.lower())(*words) or 0)
+
+    @property
+    def _site(self) -> Site | None:
+        return self._runtime.stacks.site_at(self._site_address) if self._site_address else None
+
+    @property
+    def _subject(self) -> str:
+        return (self._site and self._site.instruction != UNNAMED and self._site.instruction) or self.subject
+
+    def _halt(self, kind: Kind, message: str) -> NoReturn:
+        raise NotImplementedError
+
+    def refuse(self, what: int, *_: int) -> None:
+        __tracebackhide__ = True
+        place = self._site and self._site.location
+        where = f"{place.file}:{place.line}: " if place else ""
+        source = f"\n    {place.source}" if place else ""
+        raise NotModelledError(f"{where}ascendsim does not model {text_at(what)}{source}")
+
+    def fault(self, predicate: int, *_: int) -> None:
+        self._halt(Kind.ILLEGAL_INSTRUCTION, f"{self._subject} {text_at(predicate)}".rstrip())
+
+    def signal(self, number: int, address: int, *_: int) -> None:
+        if number not in (signal.SIGSEGV, signal.SIGBUS):
+            self._halt(Kind.ILLEGAL_INSTRUCTION, f"{self.subject} stops with {signal.Signals(number).name}")
+        cause = _described(address) if address < _NULL_BYTES else "memory that is not its own, or overflows its stack"
+        self._halt(Kind.OUT_OF_BOUNDS_READ, f"segmentation fault: {self.subject} touches {cause}")
+
+    def bad_index(self, index: int, array: int, *_: int) -> None:
+        is_store = self._site and _STORE.search(self._site.location.source)
+        kind = Kind.OUT_OF_BOUNDS_WRITE if is_store else Kind.OUT_OF_BOUNDS_READ
+        self._halt(kind, f"index {index} is outside an array of type {text_at(array).split(' (aka')[0]}")
+
+    def print(self, text: int, *_: int) -> None:
+        self._write(text_at(text))
+
+
+class _Block(Answers):
+    def __init__(self, launch: NativeLaunch, core: Core) -> None:
+        super().__init__(launch.runtime, launch.write)
+        self._device, self._core, self._reported = launch.device, core, launch.reported
+
+    def _halt(self, kind: Kind, message: str) -> NoReturn:
+        machine.halt(self._core, finding_at(self._site, kind, message, core=self._core.id))
+
+    def _report(self, message: str, *, note: bool) -> None:
+        """Once in a launch for each site, whatever its operands."""
+        if self._site_address not in self._reported and self._runtime.stacks.is_in_users_code(self._site_address):
+            self._reported.add(self._site_address)
+            finding = finding_at(self._site, Kind.INTEGER_WRAP, message, core=self._core.id)
+            machine.report_wrap(self._core, finding) if note else self._device.report(finding)
+
+    def poll(self, *_: int) -> None:
+        if self._site:
+            machine.declare_poll(self._core, self._site)
+
+    def link(self, routine: int, *_: int) -> None:
+        machine.link(machine.stubs()[routine].routine)
+
+    def no_memory(self, address: int, *_: int) -> None:
+        self._halt(Kind.OUT_OF_BOUNDS_READ, f"{self._subject} was given {_described(address)}")
+
+    def wild_access(self, address: int, is_store: int, *_: int) -> None:
+        kind, verb = (Kind.OUT_OF_BOUNDS_WRITE, "writes") if is_store else (Kind.OUT_OF_BOUNDS_READ, "reads")
+        self._halt(kind, f"{self._subject} {verb} {_described(address)}, which would be a segmentation fault")
+
+    def overflow(self, details: int, *_: int) -> None:
+        it = protocol.Arithmetic.from_address(details)
+        left, right = (_integer(word, it.bits, it.is_signed) for word in (it.left, it.right))
+        symbol, name = text_at(it.operation), _type_name(it.bits, it.is_signed)
+        wrapped = _integer({"+": left + right, "-": left - right, "*": left * right}[symbol], it.bits, it.is_signed)
+        effect = f"overflows {name}, which C++ leaves undefined" if it.is_signed else f"wraps to {wrapped} in {name}"
+        self._report(f"{left} {symbol} {right} {effect}", note=not it.is_signed)
+
+    def narrowing(self, details: int, *_: int) -> None:
+        it = protocol.Arithmetic.from_address(details)
+        before, after = (
+            _integer(it.left, it.bits, it.is_signed),
+            _integer(it.right, it.result_bits, it.result_is_signed),
+        )
+        self._report(
+            f"{before} does not fit {_type_name(it.result_bits, it.result_is_signed)}, and wraps to {after}", note=True
+        )
+
+    def pool_overflow(self, total: int, room: int, *_: int) -> None:
+        name = self._site and self._site.declares
+        message = f"{name or self._subject} brings its pool's buffers to {total} bytes, but the pool holds {room}"
+        self._device.report(finding_at(self._site, Kind.UB_OVERFLOW, message, core=self._core.id, tensor=name))
+
+    def dump(self, details: int, *_: int) -> None:
+        it = protocol.Dump.from_address(details)
+        name, values = machine.elements(self._core, it.region, it.address, it.dtype)
+        values = values[: min(it.count, _MOST_DUMPED)]
+        shown = np.where(np.ma.getmaskarray(values), "--", [str(value) for value in values.data]).astype(str)
+        shape = list((ctypes.c_uint32 * it.rank).from_address(it.shape)) if it.rank else []
+        shown = shown.reshape(shape) if shape and np.prod(shape) == shown.size else shown
+        body = np.array2string(shown, separator=", ", formatter={"all": str}, threshold=_MOST_DUMPED)
+        self._write(f"DumpTensor: desc={it.label}, core {self._core.id}, {name}, {values.dtype}\n{body}\n")

@@ -1,0 +1,110 @@
+"""From a source file to an object, and from objects to a library.
+
+A source is always preprocessed, and its object is cached by the resulting text. So every included file is in the key.
+"""
+
+import codecs
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from ..chips import ASCEND_910B, ASCEND_950
+from . import cache
+from .compilers import LANGUAGE, Compiler
+from .diagnostics import build_error
+from .generation import INCLUDE, generated
+from .launch_syntax import rewrite_launches
+from .sources import WRAPPER, is_users
+
+_ARCHITECTURE_MACROS = {
+    ASCEND_910B: ("__CCE_AICORE__=220", "__DAV_C220_VEC__=1", "__DAV_VEC__=1"),
+    ASCEND_950: ("__CCE_AICORE__=310", "__DAV_C310__=1", "__DAV_C310_VEC__=1", "__DAV_VEC__=1"),
+}
+_LINE_MARKER = re.compile(rb'^# \d+ "((?:[^"\\]|\\.)*)"', re.MULTILINE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unit:
+    """One translation unit: `prelude`, the file, and `epilogue`. With no architecture it is plain host code."""
+
+    source: Path
+    architecture: int | None
+    defines: Mapping[str, str] = field(default_factory=dict)
+    include: Sequence[Path] = ()
+    auto_sync: bool = True
+    prelude: str = ""
+    epilogue: str = ""
+    flags: Sequence[str] = ()  # for the preprocessor
+
+
+class Built(NamedTuple):
+    path: Path
+    stamps: Mapping[str, tuple[int, int] | None]  # of the user's files that went into it
+
+    def is_current(self) -> bool:
+        return all(_stamp(file) == stamp for file, stamp in self.stamps.items())
+
+
+def _stamp(file: str) -> tuple[int, int] | None:
+    try:
+        status = os.stat(file)
+    except OSError:
+        return None
+    return status.st_ctime_ns, status.st_size
+
+
+def _preprocess(compiler: Compiler, unit: Unit) -> bytes:
+    macros = ["__ASCENDSIM__=1", f"ASCENDSIM_AUTO_SYNC={int(unit.auto_sync)}"]
+    if unit.architecture:
+        macros += [f"__NPU_ARCH__={unit.architecture}", *_ARCHITECTURE_MACROS[unit.architecture]]
+    macros += [f"{name}={value}" for name, value in unit.defines.items()]
+    # The user's folders come first, as they do before the toolkit's.
+    words = [*(f"-D{it}" for it in macros), *(f"-I{it}" for it in unit.include), *unit.flags]
+    words += [f"-I{it}" for it in (INCLUDE, INCLUDE / "host", generated())]
+    first = "entries.h" if unit.architecture else "keywords.h"
+    lines = [f'#line 1 "{WRAPPER}"', f'#include "ascendsim/{first}"', unit.prelude]
+    lines += [f"#include <{unit.source}>" if '"' in str(unit.source) else f'#include "{unit.source}"', unit.epilogue]
+    done = compiler.run(
+        [*LANGUAGE, "-funsigned-char", "-w", *words, "-E", "-x", "c++", "-"], os.fsencode("\n".join(lines))
+    )
+    if done.returncode:
+        raise build_error(unit.source, done.stderr)
+    return rewrite_launches(done.stdout)
+
+
+def compile_unit(compiler: Compiler, unit: Unit) -> Built:
+    """An object file, with the hooks that the runtime answers."""
+    text = _preprocess(compiler, unit)
+    files = (os.fsdecode(codecs.escape_decode(it)[0]) for it in set(_LINE_MARKER.findall(text)))
+    stamps = {file: _stamp(file) for file in files if is_users(file) and os.path.isfile(file)}
+    words = [*LANGUAGE, *compiler.watching, "-w"]
+
+    def fill(folder: Path) -> None:
+        (folder / "unit.ii").write_bytes(text)
+        done = compiler.run([*words, "-c", folder / "unit.ii", "-o", folder / "unit.o"])
+        if done.returncode:
+            raise build_error(unit.source, done.stderr)
+        (folder / "unit.ii").unlink()
+
+    return Built(cache.entry("objects", cache.digest(compiler.identity, words, text), fill) / "unit.o", stamps)
+
+
+def link(compiler: Compiler, words: Sequence[str | Path], target: Path, subject: Path) -> None:
+    """The library's calls of the runtime stay open until it is loaded."""
+    done = compiler.run([*compiler.linking, *words, "-o", target])
+    if done.returncode:
+        raise build_error(subject, done.stderr)
+
+
+def build_library(compiler: Compiler, units: Sequence[Unit]) -> Built:
+    objects = [compile_unit(compiler, unit) for unit in units]
+    paths = [it.path for it in objects]
+    folder = cache.entry(
+        "libraries",
+        cache.digest(compiler.linking, [path.parent.name for path in paths]),
+        lambda folder: link(compiler, paths, folder / "library.so", units[0].source),
+    )
+    return Built(folder / "library.so", {file: stamp for it in objects for file, stamp in it.stamps.items()})

@@ -1,0 +1,74 @@
+// What the machine's instructions take. `ascendsim/machine.h`, which is generated, declares one function for each.
+#pragma once
+
+#include <type_traits>
+
+#include "ascendsim/facts.h"
+#include "ascendsim/keywords.h"
+
+namespace ascendsim {
+
+using Word = int64_t;
+
+// Pointers into a chip's memories are addresses in a reserved range, and their high bits name the allocation.
+struct View {
+    uint64_t address;
+    uint64_t origin;  // an address in the same allocation, however far `address` has strayed
+    DType dtype;
+};
+
+struct Scalar {
+    Word bits;
+    DType dtype;
+};
+
+constexpr Scalar NO_SCALAR = {0, static_cast<DType>(facts::NO_VALUE)};
+
+// A count, or a tuple of fields.
+struct Params {
+    Word given;
+    Word fields[facts::PARAMS_FIELDS];
+
+    ASCENDSIM_API Params() : given(0), fields{} {}
+    ASCENDSIM_API Params(Word count) : given(facts::PLAIN), fields{count} {}
+
+    template <class... Fields>
+    ASCENDSIM_API static Params of(Fields... values) {
+        Params params;
+        ((params.fields[params.given++] = static_cast<Word>(values)), ...);
+        return params;
+    }
+};
+
+struct Queue {
+    Word words[facts::QUEUE_WORDS];
+};
+
+// What a block knows of its launch, and keeps for itself.
+struct Locals {
+    Word index, blocks, ub_bytes;
+    void* pipe;
+    uint8_t* workspace;
+};
+Locals& locals();
+
+// Each ends the launch at the user's line: for what the simulator lacks, and for what the chip would not take.
+[[noreturn]] void refuse(const char* what);
+[[noreturn]] void fault(const char* predicate);
+
+// Says that the API call in progress waits for other cores by reading global memory.
+void declare_poll();
+
+void overflow_pool(Word total, Word room);
+Word instructions_issued();
+
+// Makes findings count a buffer's elements in the view's dtype. An array from Python keeps its own.
+void retype(View view);
+
+// For an instruction that wants a tensor in global memory, and does not look at it.
+View any_allocation();
+
+// Prints elements as they are, unseen by the checks.
+void dump(View view, Word label, Word count, const uint32_t* shape, Word rank);
+
+}  // namespace ascendsim

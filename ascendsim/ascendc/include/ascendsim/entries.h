@@ -1,0 +1,56 @@
+// Starting a kernel: from Python, and from a program's `kernel<<<blocks>>>(...)`.
+#pragma once
+
+#include "ascendsim/bridge.h"
+
+namespace ascendsim {
+
+// Python lays the arguments out one after another, each at a multiple of ARGUMENT_ALIGNMENT.
+template <class T>
+ASCENDSIM_API T& next_argument(char*& cursor) {
+    T* argument = reinterpret_cast<T*>(cursor);
+    cursor += (sizeof(T) + facts::ARGUMENT_ALIGNMENT - 1) / facts::ARGUMENT_ALIGNMENT * facts::ARGUMENT_ALIGNMENT;
+    return *argument;
+}
+
+template <class... Parameters>
+struct Call {
+    ASCENDSIM_API Call(void (*kernel)(Parameters...), std::remove_cvref_t<Parameters>&... arguments) {
+        kernel(arguments...);
+    }
+};
+
+template <class... Parameters>
+ASCENDSIM_API void call_packed(void (*kernel)(Parameters...), void* arguments) {
+    [[maybe_unused]] char* cursor = static_cast<char*>(arguments);
+    Call<Parameters...>{kernel, next_argument<std::remove_cvref_t<Parameters>>(cursor)...};  // braces keep the order
+}
+
+// A program's chip follows from what it was built for. This runs before the static constructors of the user's file.
+bool declare_architecture(Word architecture);
+inline const bool is_declared = declare_architecture(__NPU_ARCH__);
+
+// Runs `entry` for each block, on that block's own copy of `closure`.
+void launch(const char* name, Word blocks, bool auto_sync, void (*entry)(void*), const void* closure, size_t size);
+
+template <class Kernel>
+struct Launcher {
+    const char* name;
+    Kernel kernel;
+    Word blocks;
+
+    template <class... Arguments>
+    ASCENDSIM_API void operator()(Arguments... arguments) const {
+        auto closure = [kernel = kernel, arguments...] { kernel(arguments...); };
+        auto entry = [](void* copy) { (*static_cast<decltype(closure)*>(copy))(); };
+        launch(name, blocks, ASCENDSIM_AUTO_SYNC, entry, &closure, sizeof closure);
+    }
+};
+
+// Launches run at once and in order, so the stream is not needed.
+template <class Kernel, class... Rest>
+ASCENDSIM_API Launcher<Kernel> launcher(const char* name, Kernel kernel, Word blocks, Rest...) {
+    return {name, kernel, blocks};
+}
+
+}  // namespace ascendsim

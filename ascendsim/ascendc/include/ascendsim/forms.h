@@ -1,0 +1,56 @@
+// Each macro spells one elementwise instruction of the machine in its two forms: a count, or a mask and repeats.
+#pragma once
+
+#include "ascendsim/masks.h"
+
+#define ASCENDSIM_UNARY(Name, instruction)                                                              \
+    template <class T>                                                                                  \
+    ASCENDSIM_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count) {      \
+        isa::instruction(dst, src, count);                                                              \
+    }                                                                                                   \
+    template <class T, bool isSetMask = true>                                                           \
+    ASCENDSIM_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, ascendsim::Mask mask, \
+                            uint8_t repeats, UnaryRepeatParams strides) {                               \
+        isa::instruction(dst, src, mask.taken(isSetMask), repeats, strides);                            \
+    }
+
+#define ASCENDSIM_BINARY(Name, instruction)                                                                    \
+    template <class T>                                                                                         \
+    ASCENDSIM_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, \
+                            int32_t count) {                                                                   \
+        isa::instruction(dst, src0, src1, count);                                                              \
+    }                                                                                                          \
+    template <class T, bool isSetMask = true>                                                                  \
+    ASCENDSIM_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, \
+                            ascendsim::Mask mask, uint8_t repeats, BinaryRepeatParams strides) {               \
+        isa::instruction(dst, src0, src1, mask.taken(isSetMask), repeats, strides);                            \
+    }
+
+// The sources may have another dtype than the destination.
+#define ASCENDSIM_MIXED_BINARY(Name, instruction)                                                              \
+    template <class T, class U>                                                                                \
+    ASCENDSIM_API void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, \
+                            int32_t count) {                                                                   \
+        isa::instruction(dst, src0, src1, count);                                                              \
+    }                                                                                                          \
+    template <class T, class U, bool isSetMask = true>                                                         \
+    ASCENDSIM_API void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, \
+                            ascendsim::Mask mask, uint8_t repeats, BinaryRepeatParams strides) {               \
+        isa::instruction(dst, src0, src1, mask.taken(isSetMask), repeats, strides);                            \
+    }
+
+// On the 910B, the count form with isSetMask off ignores its count, and runs one repeat under the mask that was set.
+#define ASCENDSIM_WITH_SCALAR(Name, instruction)                                                                    \
+    template <class T, bool isSetMask = true>                                                                       \
+    ASCENDSIM_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, PrimT<T> scalar,                  \
+                            ascendsim::Mask mask, uint8_t repeats, UnaryRepeatParams strides) {                     \
+        isa::instruction(dst, src, ascendsim::scalar(scalar), mask.taken(isSetMask), repeats, strides);             \
+    }                                                                                                               \
+    template <class T, bool isSetMask = true>                                                                       \
+    ASCENDSIM_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, PrimT<T> scalar, int32_t count) { \
+        if constexpr (isSetMask || __NPU_ARCH__ != 2201) {                                                          \
+            isa::instruction(dst, src, ascendsim::scalar(scalar), count);                                           \
+        } else {                                                                                                    \
+            Name<T, false>(dst, src, scalar, MASK_PLACEHOLDER, 1, {});                                              \
+        }                                                                                                           \
+    }

@@ -1,0 +1,87 @@
+// The vector mask, and the strides of an instruction's repeats.
+#pragma once
+
+#include "ascendsim/tensors.h"
+
+namespace ascendsim {
+
+// An instruction's mask: a number of leading lanes, or two words with a bit for each lane.
+class Mask {
+public:
+    template <class T, std::enable_if_t<std::is_arithmetic_v<T> || std::is_enum_v<T>, int> = 0>
+    ASCENDSIM_API Mask(T lanes) : params_(static_cast<Word>(lanes)) {}
+    Mask(const uint64_t* words) : params_(Params::of(words[0], words[1])) {}
+
+    // With isSetMask off, an instruction runs under the mask that was set before it.
+    ASCENDSIM_API Params taken(bool isSetMask) const { return isSetMask ? params_ : Params(facts::MASK_PLACEHOLDER); }
+
+private:
+    Params params_;
+};
+
+}  // namespace ascendsim
+
+ASCENDSIM_API void set_mask_count() { ascendsim::isa::set_mask_count(); }
+ASCENDSIM_API void set_mask_norm() { ascendsim::isa::set_mask_norm(); }
+ASCENDSIM_API void set_vector_mask(uint64_t high, uint64_t low) {
+    ascendsim::isa::set_vector_mask(ascendsim::Params::of(low, high));
+}
+
+namespace AscendC {
+
+enum class MaskMode : uint8_t { NORMAL, COUNTER };
+
+template <class T, MaskMode = MaskMode::NORMAL>
+ASCENDSIM_API void SetVectorMask(uint64_t high, uint64_t low) {
+    set_vector_mask(high, low);
+}
+template <class T, MaskMode mode = MaskMode::NORMAL>
+ASCENDSIM_API void SetVectorMask(int32_t lanes) {
+    if (mode == MaskMode::COUNTER) {
+        set_vector_mask(0, lanes);
+    } else {
+        isa::set_vector_mask(lanes);
+    }
+}
+ASCENDSIM_API void ResetMask() { isa::reset_mask(); }
+ASCENDSIM_API void SetMaskCount() { set_mask_count(); }
+ASCENDSIM_API void SetMaskNorm() { set_mask_norm(); }
+
+// The fields have the chip's widths, so a stride that is too large wraps here as it does there.
+struct UnaryRepeatParams {
+    ASCENDSIM_API UnaryRepeatParams() {}
+    ASCENDSIM_API UnaryRepeatParams(uint16_t dstBlk, uint16_t srcBlk, uint8_t dstRep, uint8_t srcRep, bool half = false)
+        : dstBlkStride(dstBlk), srcBlkStride(srcBlk), dstRepStride(dstRep), srcRepStride(srcRep), halfBlock(half) {}
+    ASCENDSIM_API operator ascendsim::Params() const {
+        return ascendsim::Params::of(dstBlkStride, srcBlkStride, dstRepStride, srcRepStride);
+    }
+
+    uint32_t blockNumber = DEFAULT_BLK_NUM;
+    uint16_t dstBlkStride = DEFAULT_BLK_STRIDE, srcBlkStride = DEFAULT_BLK_STRIDE;
+    uint8_t dstRepStride = DEFAULT_REPEAT_STRIDE, srcRepStride = DEFAULT_REPEAT_STRIDE;
+    bool repeatStrideMode = false, strideSizeMode = false, halfBlock = false;
+};
+
+struct BinaryRepeatParams {
+    ASCENDSIM_API BinaryRepeatParams() {}
+    ASCENDSIM_API BinaryRepeatParams(uint8_t dstBlk, uint8_t src0Blk, uint8_t src1Blk, uint8_t dstRep, uint8_t src0Rep,
+                                     uint8_t src1Rep)
+        : dstBlkStride(dstBlk),
+          src0BlkStride(src0Blk),
+          src1BlkStride(src1Blk),
+          dstRepStride(dstRep),
+          src0RepStride(src0Rep),
+          src1RepStride(src1Rep) {}
+    ASCENDSIM_API operator ascendsim::Params() const {
+        return ascendsim::Params::of(dstBlkStride, src0BlkStride, src1BlkStride, dstRepStride, src0RepStride,
+                                     src1RepStride);
+    }
+
+    uint32_t blockNumber = DEFAULT_BLK_NUM;
+    uint8_t dstBlkStride = DEFAULT_BLK_STRIDE, src0BlkStride = DEFAULT_BLK_STRIDE, src1BlkStride = DEFAULT_BLK_STRIDE;
+    uint8_t dstRepStride = DEFAULT_REPEAT_STRIDE, src0RepStride = DEFAULT_REPEAT_STRIDE,
+            src1RepStride = DEFAULT_REPEAT_STRIDE;
+    bool repeatStrideMode = false, strideSizeMode = false;
+};
+
+}  // namespace AscendC

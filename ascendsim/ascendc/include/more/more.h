@@ -1,0 +1,2 @@
+// The rest of the basic vector API.
+#pragma once

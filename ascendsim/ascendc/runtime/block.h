@@ -1,0 +1,161 @@
+// A block while it runs, and its calls into the machine.
+#pragma once
+
+#include <setjmp.h>
+
+#include <cstring>
+#include <map>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+#include <vector>
+
+#include "ascendsim/bridge.h"
+#include "ascendsim/layouts.h"
+
+namespace ascendsim {
+
+// A frame of the call stack, as x86-64 and AArch64 both chain them.
+struct Frame {
+    const Frame* caller;
+    uint64_t return_address;
+};
+#define ASCENDSIM_FRAME static_cast<const ::ascendsim::Frame*>(__builtin_frame_address(0))
+
+struct Range {
+    uint64_t start, size;
+    bool holds(uint64_t address) const { return address - start < size; }
+};
+
+struct Block {
+    Launch launch;
+    Word state, host, ub;
+    Locals locals;
+    jmp_buf exit;
+    uint64_t stack_top;
+    Range image;  // the library that holds the kernel
+    Word fuel, host_steps;
+
+    std::vector<Word> buffers;                 // the machine's region for each window on the UB
+    std::unordered_map<Word, size_t> windows;  // and the way back
+    size_t last_reused;
+    std::unordered_set<const Site*> reported;
+    Word instructions;
+
+    // A store through a raw pointer. Its hook runs before it does, so the machine is told at the next opportunity.
+    struct {
+        Range range;
+        Site* site;
+        bool is_fresh;
+    } store;
+
+    struct {
+        int number;
+        Word address;
+        Site* site;
+    } signal;  // one that has ended the block
+
+    std::map<uint8_t*, uint8_t> statics;  // bytes of static variables that this block has changed, as others see them
+    std::vector<std::unique_ptr<char[]>> kept;
+};
+
+// The block whose own code this thread is running. It is null in host code, and within the machine and Python.
+extern __thread Block* running __attribute__((tls_model("initial-exec")));
+extern Range reserved;  // the addresses of every pointer into a chip's memories
+
+Block& current();
+void resume(Block& block);
+[[noreturn]] void unwind(Block& block);
+
+Site* site_of(uint64_t stack_top, const Frame* frame, const char* what);
+inline Site* site_of(Block& block, const Frame* frame, const char* what = nullptr) {
+    return site_of(block.stack_top, frame, what);
+}
+Site* site_of_signal();
+
+// Calls a Python object. Returns false if that raised, and leaves the exception set.
+bool call_python(Word callable, Word* result, Request request, const Site* site, Word a = 0, Word b = 0, Word c = 0,
+                 Word d = 0);
+void ask(Block& block, Request request, const Site* site, Word a = 0, Word b = 0, Word c = 0, Word d = 0);
+[[noreturn]] void halt(Block& block, Request request, const Site* site, Word a = 0, Word b = 0);
+// Asks on behalf of a whole program's host code. Where there is no program, the answer is 0.
+Word ask_program(Request request, const Site* site, Word a = 0, Word b = 0, Word c = 0, Word d = 0);
+Site* host_site(const Frame* frame);
+void launch(const char* name, Word blocks, bool auto_sync, void (*entry)(void*), const void* closure, size_t size);
+
+void complete_store(Block& block);
+void spend_fuel(Block& block, const Frame* frame, Word amount);
+void keep_static(Block& block, uint64_t address, size_t size);
+void catch_signals(bool catches);
+Range image_of(uint64_t address);
+
+// The machine's words for a view, or nothing for an address in none of its memories.
+struct Place {
+    Word region, address;
+};
+Place place_of(const Block& block, View view);
+bool is_allocated(Place place, size_t size);  // whether the machine has bytes there, even if they are another buffer's
+View view_of(Block& block, Place place, DType dtype);
+
+template <class T>
+Word word(T* pointer) {
+    return reinterpret_cast<Word>(pointer);
+}
+
+// One call of a routine: its arguments are streamed in, and `run` is told how many words that made.
+class Call {
+public:
+    Call(Routine routine, const Frame* frame);
+    Call(Routine routine, Block& block, Site* site);
+
+    Call& core() { return *this << block_.state; }
+    Call& line() { return *this << word(site_); }
+    Call& operator<<(Word value) {
+        *end_++ = value;
+        return *this;
+    }
+    Call& operator<<(DType dtype) { return *this << static_cast<Word>(dtype); }
+    Call& operator<<(const char* text) { return *this << word(text); }
+    Call& operator<<(View view);
+    Call& operator<<(Scalar scalar);
+    Call& operator<<(const Params& params);
+    Call& operator<<(const Queue& queue);
+
+    template <size_t count>
+    Call& run() {
+        static_assert(count <= MOST_WORDS);
+        return run(std::make_index_sequence<count>());
+    }
+
+    Word as_word() const { return result_[0]; }
+    View as_view();
+    Scalar as_scalar() const;
+    Queue as_queue() const;
+
+private:
+    static constexpr size_t MOST_WORDS = facts::MOST_ARGUMENT_WORDS;
+
+    template <size_t... positions>
+    Call& run(std::index_sequence<positions...>) {
+        using Function = int (*)(Word*, Word*, decltype(Word(positions))...);
+        Word error;
+        return finish(reinterpret_cast<Function>(start())(result_, &error, words_[positions]...));
+    }
+    Word start();
+    Call& finish(int status);
+
+    Routine routine_;
+    Block& block_;
+    Site* site_;
+    Word* end_ = words_;
+    Word words_[MOST_WORDS];
+    Word result_[facts::MOST_RESULT_WORDS];
+};
+
+// For the runtime's own accesses, which have their site already.
+Word load_at(Block& block, Site* site, View view);
+void store_at(Block& block, Site* site, View view, Word bits);
+
+}  // namespace ascendsim

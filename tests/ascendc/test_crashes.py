@@ -1,0 +1,84 @@
+"""Whatever a kernel does, it is reported and Python lives on."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+from ascendsim import lang
+
+from .snippets import mark, out
+
+BEFORE = """
+    #include <csignal>
+    #include <cstdlib>
+    #include <cstring>
+    int deeper(int depth) { volatile char frame[4096]; frame[0] = 1; return deeper(depth) + frame[0]; }  // here
+"""
+
+
+@pytest.mark.parametrize(
+    ("statement", "kind", "words"),
+    [
+        ("*(int*)address = 1;", "out_of_bounds_write", "segmentation fault"),
+        ("int value = *(int*)nullptr;", "out_of_bounds_read", "null"),
+        ("exit(3);", "illegal_instruction", "exit would end the process"),
+        ("abort();", "illegal_instruction", "abort"),
+        ("__builtin_trap();", "illegal_instruction", "SIG"),
+        ("Trap();", "illegal_instruction", "Trap stops the core"),
+        ('assert(address == 0, "tile %d", 7);', "illegal_instruction", "assert (address == 0) failed: tile 7"),
+        ("while (address) {}", "hang", "budget"),
+        ("deeper(0);", None, "stack"),
+        ("LocalTensor<float> none; Abs(none, none, 8);", "out_of_bounds_read", "Abs was given a null or uninit"),
+        ("TQue<TPosition::VECIN, 1> queue; queue.AllocTensor<float>();", "illegal_instruction", "InitBuffer"),
+    ],
+)
+def test_a_crash_is_a_finding_at_its_line(cpp, compiler, statement, kind, words):
+    victim = np.zeros(1, np.int32)
+    run = lang.launch(cpp("uint64_t address", f"\n{statement}  // here\n", BEFORE), 2, victim.ctypes.data)
+    (finding,) = run.findings
+    assert kind in (None, finding.kind)
+    assert words in finding.message
+    assert mark(finding.location) == "here"
+    assert victim[0] == 0
+
+
+def test_a_kernel_that_kills_its_process_is_reported_and_is_not_replayed(cpp, any_compiler):
+    run = lang.launch(cpp("__gm__ float* y", "raise(SIGKILL);", BEFORE), 1, out(1))
+    (finding,) = run.findings
+    assert "was killed by SIGKILL" in finding.message
+    with pytest.raises(RuntimeError, match="cannot be replayed"):
+        run.explain(0)
+
+
+def test_a_store_that_no_hook_sees_stays_in_the_child(cpp, any_compiler):
+    victim = np.zeros(8, np.uint8)
+    lang.launch(
+        cpp("uint64_t address", 'strncpy((char*)address, "changed", address % 1 + 8);', BEFORE), 1, victim.ctypes.data
+    )
+    assert not victim.any()
+
+
+def test_ctrl_c_stops_a_launch_and_its_child(tmp_path, any_compiler):
+    started = tmp_path / "started"
+    (tmp_path / "spin.cpp").write_text(
+        "#include <cstdio>\n#include <unistd.h>\n"
+        f'void spin() {{ FILE* file = fopen("{started}.new", "w"); fprintf(file, "%d", getpid()); fclose(file);\n'
+        f'rename("{started}.new", "{started}"); for (;;) {{}} }}\n'
+    )
+    script = (
+        "import signal; from ascendsim import ascendc, lang\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        f"lang.launch(ascendc.kernel({str(tmp_path / 'spin.cpp')!r}, 'spin'), 1, budget=1 << 60)"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE, text=True) as process:
+        while not started.exists() and process.poll() is None:
+            time.sleep(0.05)
+        process.send_signal(signal.SIGINT)
+        assert "KeyboardInterrupt" in process.communicate(timeout=60)[1]
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(started.read_text()), 0)
