@@ -31,7 +31,7 @@ _UNWRITTEN_WORD = np.uint32(0xCDCDCDCD)
 
 
 def _host_bytes(address: int, length: int) -> np.ndarray:
-    return np.frombuffer((ctypes.c_uint8 * length).from_address(address), np.uint8)
+    return np.frombuffer(memoryview((ctypes.c_uint8 * length).from_address(address)), np.uint8)
 
 
 def _setting(name: str) -> int | None:

@@ -40,8 +40,8 @@ def _application() -> typer.Typer:
     for module in pkgutil.iter_modules(commands.__path__):
         if not module.name.startswith("_"):
             loaded = importlib.import_module(f"{commands.__name__}.{module.name}")
-            summary, settings = loaded.command.__doc__.partition("\n")[0], getattr(loaded, "CONTEXT", None)
-            application.command(module.name, short_help=summary, context_settings=settings)(loaded.command)
+            summary, context = loaded.command.__doc__.partition("\n")[0], getattr(loaded, "CONTEXT", None)
+            application.command(module.name, short_help=summary, context_settings=context)(loaded.command)
     return application
 
 

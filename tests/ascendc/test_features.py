@@ -17,15 +17,15 @@ EXAMPLE = Path(ascendc.__file__).with_name("example.cpp")
 
 
 def axpy(**options):
-    return lang.launch(ascendc.kernel(EXAMPLE, "axpy", **options), 2, floats(1024), lang.InOut(floats(1024)), 2.0, 2)
+    return lang.launch(ascendc.kernel(EXAMPLE, "axpy", **options), 4, floats(1024), lang.InOut(floats(1024)), 2.0)
 
 
 def test_a_missing_wait_is_told_in_cpp(compiler):
-    hazard = next(it for it in axpy().findings if it.tensor == "yBuf")
-    assert hazard.kind == "pipe_hazard"
-    assert hazard.location.source == "DataCopy(yLocal, yGm[tile * TILE], TILE);"
-    assert hazard.other.source == "DataCopy(yGm[tile * TILE], yLocal, TILE);"
-    assert "SetFlag<HardEvent::MTE3_MTE2>" in hazard.message
+    hazard = axpy().findings[0]
+    assert (hazard.kind, hazard.tensor) == ("pipe_hazard", "yBuf")
+    assert hazard.location.source == "DataCopy(yGm, yLocal, TILE);"
+    assert hazard.other.source == "Add(yLocal, yLocal, xLocal, TILE);"
+    assert "SetFlag<HardEvent::V_MTE3>" in hazard.message
     repaired = axpy(defines={"WAIT": True})
     assert not repaired.findings
     assert np.array_equal(repaired.outputs[0], 3 * floats(1024))
@@ -59,12 +59,12 @@ def test_a_comment_turns_a_finding_into_a_note(cpp, compiler):
     kernel = cpp(
         "__gm__ int* y",
         """
-        y[0] = GetBlockIdx();  // ascendsim: ignore[race] any block's number will do
+        y[16 * GetBlockIdx()] = y[16] + 1;  // ascendsim: ignore[race] either value will do
         // ascendsim: ignore[integer_wrap] it is a hash
         int hash = (int)GetBlockNum() * 2000000000;
         """,
     )
-    run = lang.launch(kernel, 2, out(1, np.int32))
+    run = lang.launch(kernel, 2, lang.InOut(np.arange(32, dtype=np.int32)))
     assert not run.findings
     assert sum("suppressed" in it.message for it in run.notes) == 2
 
@@ -81,7 +81,7 @@ def test_explain_leads_through_the_cpp_lines_to_the_inputs(compiler):
     text = str(run.explain(777))
     for words in ("Muls", "Add", "example.cpp", "x[777]", "y[777]"):
         assert words in text
-    assert run.writers([0, 777])[:, 0].tolist() == [0, 1]
+    assert run.writers([0, 777])[:, 0].tolist() == [0, 3]
     assert run.counts["data_copy"] == 12
 
 
@@ -110,7 +110,7 @@ def test_an_operator_may_launch_a_cpp_kernel_more_than_once(any_compiler):
     def launch(device, plan, x):
         given, total = device.input("x", x), device.inout("y", x)
         for factor in (2.0, 4.0):
-            device.launch(kernel, plan.cores_used, given, total, factor, 1)
+            device.launch(kernel, plan.cores_used, given, total, factor)
         return device.read(total)
 
     def tiling(chip, x):
@@ -120,7 +120,7 @@ def test_an_operator_may_launch_a_cpp_kernel_more_than_once(any_compiler):
     run = ascendsim.simulate(operator, floats(512))
     assert not run.findings
     assert np.array_equal(run.outputs[0], 7 * floats(512))
-    assert ascendsim.judge(operator, floats(512), observed=7 * floats(512)).kind == "match"
+    assert ascendsim.judge(operator, 7 * floats(512), floats(512)).kind == "identical"
 
 
 @pytest.mark.skipif(not shutil.which("gdb"), reason="gdb is not installed")
@@ -128,7 +128,7 @@ def test_gdb_stops_at_a_line_and_prints_a_tensor(any_compiler):
     line = next(at for at, text in enumerate(EXAMPLE.read_text().splitlines(), 1) if "Add(" in text)
     script = (
         "import numpy as np; from ascendsim import ascendc, lang; x = np.arange(256, dtype='f')\n"
-        f"lang.launch(ascendc.kernel({str(EXAMPLE)!r}, 'axpy'), 1, x, lang.InOut(x), 10.0, 1)"
+        f"lang.launch(ascendc.kernel({str(EXAMPLE)!r}, 'axpy'), 1, x, lang.InOut(x), 10.0)"
     )
     commands = ["set breakpoint pending on", f"break example.cpp:{line}", "run", "print a", "call xLocal.Print(3)"]
     words = [word for command in commands for word in ("-ex", command)]

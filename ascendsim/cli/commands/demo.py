@@ -16,7 +16,7 @@ from ..options import AsJson
 _SENTENCES, _LONGEST, _WIDTH = 256, 48, 64
 _PADDING = -1
 _SCHEDULES = (0, 1, 2, 3)
-_EXAMPLE_ELEMENTS = 1024  # two tiles for each of two cores
+_EXAMPLE_BLOCKS, _EXAMPLE_TILE = 4, 256
 
 
 def _sentences() -> list[list[str]]:
@@ -84,9 +84,12 @@ def _missing_wait() -> tuple[dict[str, Any], RenderableType]:
         find_compiler()
     except ascendc.BuildError as error:
         return {"skipped": str(error)}, section(title, plain(f"Skipped. {error}", "dim"))
-    source, x = Path(ascendc.__file__).with_name("example.cpp"), np.arange(_EXAMPLE_ELEMENTS, dtype=np.float32)
+    source, x = (
+        Path(ascendc.__file__).with_name("example.cpp"),
+        np.arange(_EXAMPLE_BLOCKS * _EXAMPLE_TILE, dtype=np.float32),
+    )
     broken, repaired = (
-        lang.launch(ascendc.kernel(source, "axpy", defines=defines), 2, x, lang.InOut(x), 2.0, 2)
+        lang.launch(ascendc.kernel(source, "axpy", defines=defines), _EXAMPLE_BLOCKS, x, lang.InOut(x), 2.0)
         for defines in ({}, {"WAIT": 1})
     )
     outcome = f"With that wait it has {counted(len(repaired.findings), 'finding')}."
