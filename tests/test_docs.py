@@ -3,6 +3,7 @@
 import importlib
 import re
 import runpy
+import shutil
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,8 @@ def anchors(page):
 
 @pytest.mark.parametrize("page", list(filter(python_blocks, PAGES)), ids=lambda page: page.name)
 def test_python_examples_run(page, tmp_path, monkeypatch):
+    if "ascendc." in "".join(python_blocks(page)) and not any(map(shutil.which, ("clang++", "g++"))):
+        pytest.skip("neither clang++ nor g++ is installed")
     monkeypatch.chdir(tmp_path)
     script = tmp_path / "example.py"
     script.write_text("\n\n".join(python_blocks(page)), encoding="utf-8")
@@ -40,7 +43,7 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), (path, anchor)
 
 
-PUBLIC = ["", ".lang", ".npu", ".reference", ".simulator", ".torch", ".testing"]
+PUBLIC = ["", ".ascendc", ".lang", ".npu", ".reference", ".simulator", ".torch", ".testing"]
 PUBLIC += [f".testing.{name}" for name in ("strategies", "fuzzing", "backends", "parity", "recordings")]
 
 

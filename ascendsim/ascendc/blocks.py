@@ -143,12 +143,7 @@ class _Block(Answers):
         """Once in a launch for each site, whatever its operands."""
         if self._site_address not in self._reported and self._runtime.stacks.is_in_users_code(self._site_address):
             self._reported.add(self._site_address)
-            finding = finding_at(self._site, Kind.INTEGER_WRAP, message, core=self._core.id)
-            machine.report_wrap(self._core, finding) if note else self._device.report(finding)
-
-    def poll(self, *_: int) -> None:
-        if self._site:
-            machine.declare_poll(self._core, self._site)
+            self._device.report(finding_at(self._site, Kind.INTEGER_WRAP, message, core=self._core.id), note=note)
 
     def link(self, routine: int, *_: int) -> None:
         machine.link(machine.stubs()[routine].routine)

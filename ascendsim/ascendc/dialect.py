@@ -1,7 +1,24 @@
 """The words in which findings speak to the author of a C++ kernel."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..findings import Finding, Kind
 from ..simulator.state.dialects import Dialect
 from . import machine
+
+# What a wrong address, length or count leads to.
+_EFFECTS_OF_A_WRAP = {
+    Kind.OUT_OF_BOUNDS_READ,
+    Kind.OUT_OF_BOUNDS_WRITE,
+    Kind.UB_OVERFLOW,
+    Kind.MISALIGNED,
+    Kind.UNINITIALIZED,
+    Kind.UNWRITTEN_OUTPUT,
+    Kind.RACE,
+    Kind.HANG,
+    Kind.ILLEGAL_INSTRUCTION,
+}
 
 
 class AscendC(Dialect):
@@ -16,3 +33,12 @@ class AscendC(Dialect):
 
     def barrier(self, pipe: str) -> str:
         return f"`PipeBarrier<PIPE_{pipe}>();`"
+
+    def amend(self, finding: Finding, earlier_notes: Sequence[Finding]) -> Finding:
+        """Names the first wrap on the finding's own core, or else on any. One that a comment suppresses is meant."""
+        wraps = [it for it in earlier_notes if it.kind == Kind.INTEGER_WRAP and it.location]
+        wraps = [it for it in wraps if "(suppressed: " not in it.message]
+        if not wraps or finding.kind not in _EFFECTS_OF_A_WRAP:
+            return finding
+        cause = next((it for it in wraps if it.core == finding.core), wraps[0])
+        return replace(finding, message=f"{finding.message}. Likely cause: at {cause.location}, {cause.message}")

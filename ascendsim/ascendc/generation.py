@@ -54,11 +54,11 @@ def _prototype(it: machine.Stub, *, with_defaults: bool) -> str:
     return f"{it.result} {_name(it.name)}({', '.join(listed)})"
 
 
-def _definition(it: machine.Stub) -> str:
+def _definition(position: int, it: machine.Stub) -> str:
     steps = [f"call_.{o.kind}();" if o.kind in ("core", "line") else f"call_ << {_name(o.name)};" for o in it.operands]
     run = f"call_.run<{sum(operand.words for operand in it.operands)}>()"
     steps.append(f"{run};" if it.result == "void" else f"return {run}.as_{it.result.lower()}();")
-    body = "\n    ".join([f"Call call_(Routine::{_name(it.name)}, ASCENDSIM_FRAME);", *steps])
+    body = "\n    ".join([f"Call call_(Routine{{{position}}}, ASCENDSIM_FRAME);", *steps])
     return f"{_prototype(it, with_defaults=False)} {{\n    {body}\n}}"
 
 
@@ -97,7 +97,7 @@ def _files() -> dict[str, str]:
         _enum("Request", {it.name: it.value for it in protocol.Request}),
         *map(_struct, protocol.STRUCTS),
     ]
-    stubs = "\n".join(map(_definition, instructions))
+    stubs = "\n".join(_definition(*it) for it in enumerate(instructions))
     return {
         "ascendsim/facts.h": _header(_constants("facts", facts) + dtypes),
         "ascendsim/machine.h": _header(f"namespace isa {{ {version} {{\n{declarations}}} }}\n", '"ascendsim/bridge.h"'),

@@ -18,15 +18,12 @@ from ..simulator.jit.handles import Handle
 from ..simulator.jit.parameters import NO_VALUE, PLAIN
 from ..simulator.jit.records import offset_in
 from ..simulator.language import Core, Device, GlobalTensor, Queue, Tensor, Value
-from ..simulator.runtime.likely_causes import name_likely_causes, note_wrap
 from ..simulator.state.cores import State
 from ..simulator.state.handles import DType
 from ..simulator.state.inspection import undefined_elements
 from ..simulator.state.regions import Region
-from ..simulator.state.sites import Site
 from ..simulator.target.dtypes import NUMPY_DTYPES
 from ..simulator.target.memories import UB
-from .routines import retire, retire_queue
 
 _KINDS = {
     State: "core",
@@ -78,10 +75,9 @@ def _stub(name: str, routine: Any, counter: int | None) -> Stub:
 
 @functools.cache
 def stubs() -> tuple[Stub, ...]:
-    """Every instruction, and then our own routines. The step budget's, which only the runtime calls, is last."""
+    """Every instruction, and then the step budget's routine, which only the runtime calls."""
     methods = sorted(registry.INSTRUCTIONS, key=lambda it: it.name)
-    others = {"retire": retire, "retire_queue": retire_queue, "spend": spend}
-    return *(_stub(it.name, it.routine, it.counter) for it in methods), *(_stub(*it, None) for it in others.items())
+    return *(_stub(it.name, it.routine, it.counter) for it in methods), _stub("spend", spend, None)
 
 
 def ascend_c_names() -> dict[str, str]:
@@ -146,17 +142,6 @@ def halt(core: Core, finding: Finding) -> NoReturn:
     raise AssertionError
 
 
-def report_wrap(core: Core, note: Finding) -> None:
-    note_wrap(core._runner.ledger, note)
-
-
-def declare_poll(core: Core, site: Site) -> None:
-    """Its reads of global memory come after the stores that they see."""
-    plan = core._runner.plan
-    plan.context.polls.add(site)
-    plan.shared.has_polls, core._state.spin.plain_site = 1, 0
-
-
 def elements(core: Core, region: int, address: int, code: int) -> tuple[str, np.ma.MaskedArray]:
     """A tensor's name, and its elements from `address` on, with the undefined ones masked."""
     tensor = Tensor((core._state.address, region, address, code, 0, 0), core)
@@ -180,7 +165,6 @@ def region_of(tensor: GlobalTensor) -> int:
 
 def reported(device: Device) -> tuple[list[Finding], list[Finding]]:
     """The findings and the notes so far."""
-    name_likely_causes(device._context.ledger)
     return device._findings_and_notes()
 
 

@@ -30,7 +30,6 @@ class Request(IntEnum):
     OVERFLOW = auto()
     NARROWING = auto()
     POOL_OVERFLOW = auto()
-    POLL = auto()
     PRINT = auto()
     DUMP = auto()
     # From a program's host code.

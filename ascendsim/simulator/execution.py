@@ -124,7 +124,6 @@ def execute(
     surveying: bool = False,
 ) -> Run:
     from .runtime.device import Device  # numba is imported by the first run, not with the package
-    from .runtime.likely_causes import name_likely_causes
     from .runtime.second_looks import settled
 
     __tracebackhide__ = True
@@ -141,7 +140,6 @@ def execute(
         return device, as_outputs(simulation.launch(device, plan, **arguments))
 
     device, outputs = settled(run_host)
-    name_likely_causes(device._context.ledger)
     findings, notes = _name_defects(simulation.defects, plan, *device._findings_and_notes())
     run = Run(
         outputs=like_inputs(outputs, inputs),

@@ -10,6 +10,7 @@ import pytest
 
 import ascendsim
 from ascendsim import ascendc, lang
+from ascendsim.cli.commands import demo
 
 from .snippets import floats, mark, only, out
 
@@ -121,6 +122,12 @@ def test_an_operator_may_launch_a_cpp_kernel_more_than_once(any_compiler):
     assert not run.findings
     assert np.array_equal(run.outputs[0], 7 * floats(512))
     assert ascendsim.judge(operator, 7 * floats(512), floats(512)).kind == "identical"
+
+
+def test_the_demo_finds_the_missing_wait(any_compiler):
+    document, _ = demo._missing_wait()
+    assert {it.kind for it in document["findings"]} == {"pipe_hazard"}
+    assert not document["findings_when_repaired"]
 
 
 @pytest.mark.skipif(not shutil.which("gdb"), reason="gdb is not installed")

@@ -80,11 +80,6 @@ void overflow_pool(Word total, Word room) {
     ask(current(), Request::POOL_OVERFLOW, site_of(current(), ASCENDSIM_FRAME), total, room);
 }
 
-void declare_poll() {
-    Site* site = site_of(current(), ASCENDSIM_FRAME);
-    if (current().reported.insert(site).second) ask(current(), Request::POLL, site);
-}
-
 Word instructions_issued() { return current().instructions; }
 
 void dump(View view, Word label, Word count, const uint32_t* shape, Word rank) {

@@ -56,9 +56,6 @@ Locals& locals();
 [[noreturn]] void refuse(const char* what);
 [[noreturn]] void fault(const char* predicate);
 
-// Says that the API call in progress waits for other cores by reading global memory.
-void declare_poll();
-
 void overflow_pool(Word total, Word room);
 Word instructions_issued();
 

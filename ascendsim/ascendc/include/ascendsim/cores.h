@@ -21,9 +21,10 @@ public:
     ASCENDSIM_API ~Slots() { pipe_barrier(PIPE_ALL); }
 
     ASCENDSIM_API void load(int32_t first, int32_t count) {
-        declare_poll();
         order(AscendC::HardEvent::S_MTE2);
+        isa::declare_polling(true);
         DataCopy(local_[first * PITCH], global_[first * PITCH], count * PITCH);
+        isa::declare_polling(false);
         order(AscendC::HardEvent::MTE2_S);
     }
     ASCENDSIM_API int32_t operator[](int32_t slot) const { return local_.GetValue(slot * PITCH); }
@@ -158,10 +159,11 @@ private:
     uint16_t members() const { return arrivers_ > waiters_ ? arrivers_ : waiters_; }
 
     void await(uint32_t which, uint32_t index, uint32_t count) {
-        ascendsim::declare_poll();
+        isa::declare_polling(true);
         do {
             isa::data_cache_clean_and_invalid(counts_[index * LINE + which]);
         } while (static_cast<uint32_t>(counts_.GetValue(index * LINE + which)) < count);
+        isa::declare_polling(false);
     }
 
     void announce(uint32_t which) {

@@ -75,7 +75,7 @@ public:
 
     void reset() {
         for (Member* member = members_; member < members_ + count_; ++member) {
-            member->buffer.origin ? isa::retire(member->buffer) : isa::retire_queue(member->queue);
+            member->buffer.origin ? isa::retire(member->buffer) : isa::retire(member->queue);
         }
         count_ = 0, next = start_;
     }
