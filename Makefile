@@ -18,7 +18,7 @@ lint: $(VENV)/dev-installed
 
 # What some tests skip without. FlagGems pins an older NumPy, which its one kernel that we run does not need.
 peers: $(VENV)/dev-installed
-	$(BIN)/pip install -q playwright transformers triton==3.9.0
+	$(BIN)/pip install -q playwright sqlalchemy transformers triton==3.9.0
 	$(BIN)/pip install -q --no-deps flag-gems==5.0.2
 
 # The demo as a user gets it: from a wheel, in a new environment outside the checkout, without torch.

@@ -43,7 +43,7 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), (path, anchor)
 
 
-PUBLIC = ["", ".ascendc", ".lang", ".npu", ".reference", ".simulator", ".torch", ".testing"]
+PUBLIC = ["", ".ascendc", ".lang", ".npu", ".reference", ".simulator", ".torch", ".triton", ".testing"]
 PUBLIC += [f".testing.{name}" for name in ("strategies", "fuzzing", "backends", "parity", "recordings")]
 
 

@@ -5,6 +5,7 @@ import importlib.util
 import sys
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from ..operators import Operator, find_operator
 
@@ -41,3 +42,11 @@ def load_operator(word: str) -> Operator:
         held = f"it has {', '.join(operators)}" if operators else "make one with ascendsim.lang.operator"
         raise ValueError(f"{source} has no operator named {name!r}; {held}")
     return operators[name]
+
+
+def own_strategy(source: str, name: str, alternative: str = "") -> Any:
+    """From the file or the module that `load_operator` has imported."""
+    members = vars(sys.modules[Path(source).stem if source.endswith(".py") else source])
+    if name not in members:
+        raise ValueError(f"{source} has no {name!r}; define it there as a strategy of arguments{alternative}")
+    return members[name]

@@ -6,6 +6,7 @@ Under pytest-xdist a worker's findings travel on its reports, and only the contr
 import contextlib
 import dataclasses
 import hashlib
+import importlib.util
 import json
 import re
 from collections.abc import Generator, Iterator
@@ -98,7 +99,9 @@ def _make_folder(option: str, folder: Path) -> None:
 class Gate:
     """Raises ValueError for a bad option, so that no test is run in vain."""
 
-    def __init__(self, config: pytest.Config, *, reports: Path | None, sarif: Path | None) -> None:
+    def __init__(
+        self, config: pytest.Config, *, chip: str | None, all_configs: bool, reports: Path | None, sarif: Path | None
+    ) -> None:
         self._config = config
         # Absolute, because tests change the working folder.
         self._reports, self._sarif = (it and config.invocation_params.dir / it.expanduser() for it in (reports, sarif))
@@ -115,6 +118,13 @@ class Gate:
         resources = contextlib.ExitStack()
         config.add_cleanup(resources.close)
         resources.enter_context(watching(self._hear))
+        self._triton_runs: list[Run] = []
+        if importlib.util.find_spec("torch"):
+            from ..triton import TritonMode
+
+            self._triton_runs = resources.enter_context(TritonMode(chip, all_configs=all_configs)).runs
+        elif chip or all_configs:
+            raise ValueError("Triton kernels take torch's tensors; pip install torch")
 
     def _hear(self, run: Run) -> None:
         scope = self._scope
@@ -154,6 +164,7 @@ class Gate:
             return (yield)
         finally:
             self._scope, self._failure = self._outside, None
+            self._triton_runs.clear()
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, None, None]:

@@ -2,10 +2,12 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 import pytest
 
 _GATE = "ascendsim-gate"
+_SETTINGS = ("chip", "all_configs", "reports", "sarif")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -13,7 +15,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--ascendsim",
         action="store_true",
-        help="Fail each test in which any kernel has a finding.",
+        help="Run Triton kernels on the simulator, and fail each test in which any kernel has a finding.",
+    )
+    group.addoption("--ascendsim-chip", metavar="NAME", help="The chip for Triton kernels. Implies --ascendsim.")
+    group.addoption(
+        "--ascendsim-all-configs",
+        action="store_true",
+        help="Check every config of an autotuned Triton kernel that fits. Implies --ascendsim.",
     )
     group.addoption(
         "--ascendsim-reports",
@@ -30,12 +38,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def _open_gate(config: pytest.Config, options: argparse.Namespace) -> None:
-    reports, sarif = (getattr(options, f"ascendsim_{name}", None) for name in ("reports", "sarif"))
-    if (getattr(options, "ascendsim", False) or reports or sarif) and not config.pluginmanager.has_plugin(_GATE):
+    settings: dict[str, Any] = {name: getattr(options, f"ascendsim_{name}", None) for name in _SETTINGS}
+    is_asked_for = getattr(options, "ascendsim", False) or any(settings.values())
+    if is_asked_for and not config.pluginmanager.has_plugin(_GATE):
         from .gate import Gate
 
         try:
-            gate = Gate(config, reports=reports, sarif=sarif)
+            gate = Gate(config, **settings)
         except ValueError as error:
             raise pytest.UsageError(str(error)) from None
         config.pluginmanager.register(gate, _GATE)

@@ -8,7 +8,7 @@ import json
 import math
 import os
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, BinaryIO, Self
@@ -16,7 +16,8 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 
 from ..chips import Chip
-from ..operators import OPERATORS, find_operator
+from ..operators import OPERATORS, Operator, find_operator
+from ..triton.operators import TritonOperator
 from .backends import Observation
 from .case import Case
 
@@ -95,10 +96,11 @@ class Recorder:
 
     def add(self, case: Case, observation: Observation) -> None:
         operator, outputs = find_operator(case.operator), observation.outputs
-        if OPERATORS.get(operator.name) is not operator:
+        if OPERATORS.get(operator.name) is not operator and not isinstance(operator, TritonOperator):
             raise ValueError(f"operator {operator.name} is not built in, so another machine could not replay its case")
         entry = {
             "operator": operator.name,
+            **({"own": True} if isinstance(operator, TritonOperator) else {}),
             "chip": asdict(case.chip),
             "arguments": {name: _stored(value) for name, value in operator.bind(**case.arguments).items()},
             "outputs": outputs and list(map(_stored_array, outputs)),
@@ -115,24 +117,35 @@ class Recorder:
                 self._write({"end": self._cases})
 
 
-def _entry(stored: Mapping[str, Any]) -> tuple[Case, Observation]:
-    operator, reasons = find_operator(stored["operator"]), {name: stored[name] for name in _REASONS}
+class _UnknownOperator(Exception):
+    pass
+
+
+def _entry(stored: Mapping[str, Any], own: Mapping[str, Operator]) -> tuple[Case, Observation]:
+    if stored.get("own") and stored["operator"] not in own:
+        raise _UnknownOperator(stored["operator"])
+    operator = own[stored["operator"]] if stored.get("own") else find_operator(stored["operator"])
+    reasons = {name: stored[name] for name in _REASONS}
     arguments = operator.bind(**{name: _loaded(value) for name, value in stored["arguments"].items()})
     outputs = None if stored["outputs"] is None else tuple(map(_loaded_array, stored["outputs"]))
     if not all(isinstance(reason, str | None) for reason in reasons.values()):
         raise ValueError("a reason is not text")
     if [outputs, reasons["withheld"], reasons["error"]].count(None) != 2:
         raise ValueError("a case must have exactly one of outputs, withheld and error")
-    return Case(operator.name, arguments, Chip(**stored["chip"])), Observation(outputs, **reasons)
+    return Case(operator if stored.get("own") else operator.name, arguments, Chip(**stored["chip"])), Observation(
+        outputs, **reasons
+    )
 
 
 class Recording:
     """A recording's `backend` and `versions`. Iterating gives each case with its observation, one at a time.
 
-    Afterwards `complete` says whether the recording was finished, and not interrupted.
+    Afterwards `complete` says whether the recording was finished, and not interrupted. A recording holds no code, so
+    one of Triton operators needs them as `operators`.
     """
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], operators: Iterable[Operator] = ()) -> None:
+        self._own = {it.name: it for it in operators}
         self.path, self.complete = Path(path), False
         with self.path.open("rb") as file:
             self.backend, self.versions = self._header(file)
@@ -162,7 +175,11 @@ class Recording:
                             raise ValueError(f"it should be the last line, after {stored['end']} cases")
                         self.complete = True
                         return
-                    entry = _entry(stored)
+                    entry = _entry(stored, self._own)
+                except _UnknownOperator as name:
+                    raise ValueError(
+                        f"{self.path} has cases of the Triton operator {name}; name it, as file.py:NAME"
+                    ) from None
                 except _DAMAGE as error:
                     if not line.endswith(b"\n"):  # cut off while it was being written
                         return

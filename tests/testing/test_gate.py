@@ -252,6 +252,7 @@ def test_a_clean_session_writes_an_empty_log_and_a_broken_one_says_that_it_is_pa
 @pytest.mark.parametrize(
     ("flag", "cause"),
     [
+        ("--ascendsim-chip=Ascend910B", "did you mean Ascend910B"),
         ("--ascendsim-sarif=test_it.py", "ends in .sarif or .json"),
         ("--ascendsim-reports=kernels.py", "cannot make the folder"),
     ],
@@ -260,6 +261,33 @@ def test_bad_options_are_refused_before_any_test(run, flag, cause):
     result = run(TWO, flag)
     assert result.ret == pytest.ExitCode.USAGE_ERROR
     assert cause in result.stderr.str()
+
+
+TRITON = """
+import torch, torch_npu, triton, triton.language as tl
+
+@triton.jit
+def fill(y, BLOCK: tl.constexpr):
+    tl.store(y + tl.arange(0, BLOCK), 1.0)
+
+@pytest.mark.parametrize("size", [8, 7])
+def test_fill(size):
+    fill[(1,)](y := torch.zeros(size, device="npu"), BLOCK=8)
+    assert y.tolist() == [1] * size and torch.npu.get_device_name() == "Ascend910B3"
+
+@pytest.mark.npu
+def test_on_a_device(): pass
+"""
+
+
+@pytest.mark.parametrize("workers", [(), ("-n2",)])
+def test_triton_runs_from_the_first_conftest_on_and_its_findings_fail(run, pytester, workers):
+    pytester.makeconftest("import torch_npu")
+    result = run(TRITON, "--ascendsim-chip=Ascend910B3", "--ascendsim-sarif=out.sarif", *workers)
+    result.assert_outcomes(passed=1, failed=1, skipped=1)
+    (found,) = sarif_run(pytester.path / "out.sarif")["results"]
+    assert (found["ruleId"], place(found["locations"][0])) == ("out_of_bounds_write", ("test_it.py", 8))
+    assert not hasattr(sys.modules.get("torch"), "npu")
 
 
 def test_the_guide(run):

@@ -1,5 +1,4 @@
 import importlib.util
-import sys
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from rich.console import Console, RenderableType
 
 from ...report.terminal import counted, fields, plain, section, spaced, table
 from ..console import finish
-from ..loading import load_operator
+from ..loading import load_operator, own_strategy
 from ..options import AsJson, OperatorName, Repaired, parse_chip
 
 if TYPE_CHECKING:
@@ -23,13 +22,6 @@ _CONNECT_SECONDS = 10
 def _require(*packages: str) -> None:
     if missing := [package for package in packages if importlib.util.find_spec(package) is None]:
         raise ImportError(f"this needs {', '.join(missing)}; pip install {' '.join(missing)}")
-
-
-def _own_strategy(source: str, name: str) -> Any:
-    members = vars(sys.modules[Path(source).stem if source.endswith(".py") else source])
-    if name not in members:
-        raise ValueError(f"{source} has no {name!r}; define it there as a strategy of arguments, or pass --cases NAME")
-    return members[name]
 
 
 @contextmanager
@@ -134,7 +126,7 @@ def command(
     elif options:
         raise ValueError(f"--{next(iter(options)).replace('_', '-')} steers only a built-in operator's strategy")
     else:
-        strategy = _own_strategy(source, cases)
+        strategy = own_strategy(source, cases, ", or pass --cases NAME")
 
     with _cluster(dask, source) as (executor, threads), Console(stderr=True).status("Starting") as status:
 

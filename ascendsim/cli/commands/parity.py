@@ -11,17 +11,20 @@ from rich.progress import track
 
 from ... import npu
 from ...npu.versions import installed
-from ...operators import find_operator
+from ...operators import Operator, find_operator
 from ...report.terminal import counted, fields, plain, render_verdict, section, spaced, table
-from ...testing.backends import Backend, FlagGemsInterpreter, Npu, Observation, TorchCpu
+from ...testing.backends import Backend, FlagGemsInterpreter, Npu, Observation, TorchCpu, TritonInterpreter, TritonNpu
 from ...testing.case import Case
 from ...testing.parity import Comparison, DeviceFault, compare, observations
 from ...testing.recordings import Recorder, Recording
 from ..console import compiling_notice, finish
+from ..loading import load_operator, own_strategy
 from ..options import AsJson
 from ..verdicts import verdict_document
 
-_BACKENDS: dict[str, type[Backend]] = {it.name: it for it in (Npu, TorchCpu, FlagGemsInterpreter)}
+_BACKENDS: dict[str, type[Backend]] = {
+    it.name: it for it in (Npu, TorchCpu, FlagGemsInterpreter, TritonNpu, TritonInterpreter)
+}
 _DEFAULT_CASES = 100
 _MOST_FAILURES_SHOWN = 5
 
@@ -78,8 +81,13 @@ def _tally(entries: Iterable[tuple[int, _Entry]], total: int | None) -> _Tally:
     return tally
 
 
-def _generated(backend: Backend, names: list[str], count: int, seed: int) -> Iterator[_Entry]:
-    strategies = list(map(backend.cases, names))  # at once, so that nothing is recorded if one is refused
+def _generated(
+    backend: Backend, names: list[str], sources: Mapping[str, str], count: int, seed: int
+) -> Iterator[_Entry]:
+    """`sources` has the file or the module of each operator of the user's."""
+    strategies = [  # at once, so that nothing is recorded if one is refused
+        backend.cases(it, **{"arguments": own_strategy(sources[it], "cases")} if it in sources else {}) for it in names
+    ]
     return (entry for strategy in strategies for entry in observations(backend, strategy, count, seed))
 
 
@@ -91,15 +99,17 @@ def _recorded(entries: Iterable[_Entry], path: Path, backend: str, versions: Map
             yield entry
 
 
-def _open(name: str) -> Backend:
+def _open(name: str, operators: list[Operator]) -> Backend:
     if name not in _BACKENDS:
         raise ValueError(f"--backend must be one of {', '.join(_BACKENDS)}, not {name!r}")
     if not installed("hypothesis"):
         raise ImportError("generating cases needs Hypothesis; pip install hypothesis")
     try:
-        return _BACKENDS[name]()
+        backend = _BACKENDS[name]
+        return backend(*operators) if issubclass(backend, TritonInterpreter) else backend()
     except npu.DeviceUnavailable as missing:
-        raise ValueError(f"{missing}. Without one, use --replay FILE or --backend {TorchCpu.name}") from None
+        other = TritonInterpreter if name == TritonNpu.name else TorchCpu
+        raise ValueError(f"{missing}. Without one, use --replay FILE or --backend {other.name}") from None
 
 
 def _render(tally: _Tally, backend: str, versions: Mapping[str, str]) -> RenderableType:
@@ -141,7 +151,12 @@ def _document(tally: _Tally) -> dict[str, Any]:
 
 
 def command(
-    operators: Annotated[list[str] | None, typer.Argument(metavar="[OP]...", help="By default, all.")] = None,
+    operators: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[OP]...", help="By default, all that are built in; or Triton operators, as file.py:name."
+        ),
+    ] = None,
     backend: Annotated[
         str | None, typer.Option(metavar="NAME", help=f"{', '.join(_BACKENDS)}. By default npu.")
     ] = None,
@@ -159,13 +174,19 @@ def command(
 
     ascendsim parity --record card.jsonl, and then anywhere: ascendsim parity --replay card.jsonl
     """
-    names = list(dict.fromkeys(find_operator(it).name for it in operators or ()))
+    loaded = {word: load_operator(word) for word in operators or ()}
+    names = list(dict.fromkeys(it.name for it in loaded.values()))
+    sources = {it.name: word.rpartition(":")[0] for word, it in loaded.items() if ":" in word}
     if replay:
         if (backend, cases, seed, record) != (None,) * 4:
             raise ValueError("--replay checks what was recorded, so it takes no --backend, --cases, --seed or --record")
-        recording = Recording(replay)
+        recording = Recording(replay, loaded.values())
         source, versions = recording.backend, recording.versions
-        chosen = ((at, entry) for at, entry in enumerate(recording) if not names or entry[0].operator in names)
+        chosen = (
+            (at, entry)
+            for at, entry in enumerate(recording)
+            if not names or find_operator(entry[0].operator).name in names
+        )
         tally = _tally(chosen, None)
         if not tally.cases and not tally.stopped:
             raise ValueError(f"{replay} holds no cases" + (f" of {', '.join(names)}" if names else ""))
@@ -175,10 +196,10 @@ def command(
     else:
         if record and record.exists():
             raise ValueError(f"{record} exists, and a recording is never written over")
-        with _open(backend or Npu.name) as opened:
+        with _open(backend or (TritonNpu if sources else Npu).name, list(loaded.values())) as opened:
             source, names, count = opened.name, names or list(opened.operators), cases or _DEFAULT_CASES
             versions = installed("ascendsim", "numpy") | opened.versions()
-            entries = _generated(opened, names, count, seed or 0)
+            entries = _generated(opened, names, sources, count, seed or 0)
             entries = _recorded(entries, record, source, versions) if record else entries
             tally = _tally(enumerate(entries), count * len(names))
         failed = bool(tally.failures or tally.stopped)

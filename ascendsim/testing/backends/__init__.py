@@ -4,5 +4,6 @@ from ._backend import Backend, Observation
 from ._flaggems import FlagGemsInterpreter
 from ._npu import Npu
 from ._torch_cpu import TorchCpu
+from ._triton import TritonInterpreter, TritonNpu
 
-__all__ = ["Backend", "FlagGemsInterpreter", "Npu", "Observation", "TorchCpu"]
+__all__ = ["Backend", "FlagGemsInterpreter", "Npu", "Observation", "TorchCpu", "TritonInterpreter", "TritonNpu"]

@@ -1,7 +1,6 @@
 import contextlib
 import functools
 import importlib.util
-import signal
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -15,6 +14,7 @@ from ...npu.versions import installed
 from ...signatures.unique import bind
 from ..case import Case
 from ._backend import Backend, Observation
+from ._triton import in_child
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -58,17 +58,12 @@ class FlagGemsInterpreter(Backend):
     operators = ("unique",)
 
     def __init__(self) -> None:
-        import loky
-
         source = flaggems_source()
         missing = [f"{it} is not installed" for it in ("torch", "triton") if not importlib.util.find_spec(it)]
         if missing or source is None:
             raise ImportError(f"the {self.name} back end cannot run: {[*missing, NO_FLAGGEMS][0]}")
         self._source = source
-        # Ctrl-C reaches the child too, and is the parent's to handle.
-        self._child = loky.ProcessPoolExecutor(
-            1, env={"TRITON_INTERPRET": "1"}, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
-        )
+        self._child = in_child({"TRITON_INTERPRET": "1"})
 
     def versions(self) -> dict[str, str]:
         return installed("torch", "triton", "flag-gems")

@@ -1,0 +1,1 @@
+"""What host code sees under the mode: the packages, and a device called npu."""

@@ -1,0 +1,1 @@
+"""The typed graph of blocks that a kernel becomes."""

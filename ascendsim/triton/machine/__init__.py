@@ -1,0 +1,1 @@
+"""All that this front end knows of the machine."""

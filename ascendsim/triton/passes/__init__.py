@@ -1,0 +1,1 @@
+"""Analyses of a graph, and the nodes that the checks add to it."""

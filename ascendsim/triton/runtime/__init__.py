@@ -1,0 +1,1 @@
+"""What `triton.jit`, `triton.autotune` and `triton.heuristics` return."""
