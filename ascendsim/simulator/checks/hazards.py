@@ -123,7 +123,8 @@ def _keep_read(segment: Segment, pipe: int, stamp: int, site: int) -> None:
 def _may_meet_a_write(core: State) -> bool:
     found = False
     for pipe in range(PIPES):
-        found |= _is_unfinished(core, pipe, core.segments.write_stamps[pipe])
+        is_awaited = core.segments.write_stamps[pipe] <= core.order.clocks[core.pipe].seen[pipe]
+        found |= not (is_awaited or in_order(core, pipe, core.pipe))
     return found
 
 
@@ -157,53 +158,6 @@ def check_read(core: State, region: Region, address: int, length: int) -> None:
 
 
 @routine
-def _check_gathers(core: State, region: Region, start: int, end: int) -> None:
-    """Before a write, which also makes them forget the bytes at their ends that it covers."""
-    segments, kept = core.segments, 0
-    for position in range(segments.gather_count):
-        gather = segments.gathers[position]
-        low, high = max(start, gather.low), min(end, gather.high)
-        if low < high and _is_unfinished(core, gather.pipe, gather.stamp):
-            first = high
-            for lane in range(gather.count):
-                offset = gather.source + gather.scale * element(UINT32, gather.table, lane)
-                first = min(first, max(low, offset)) if offset + gather.size > low else first
-            if first < high:
-                _conflict(core, region, first, gather.pipe, gather.site, False, True)
-        if low < high and low == gather.low:
-            gather.low = high
-        elif low < high and high == gather.high:
-            gather.high = low
-        if gather.low < gather.high:
-            copy_record(segments.gathers[kept], gather)
-            kept += 1
-    segments.gather_count = kept
-
-
-@routine
-def check_write(core: State, region: Region, address: int, length: int) -> None:
-    segments, start = core.segments, address - core.local
-    end = start + length
-    _require_alive(core, region, address)
-    if segments.gather_count and start < segments.gather_high and segments.gather_low < end:
-        _check_gathers(core, region, start, end)
-    cut(segments, region, start)
-    cut(segments, region, end)
-    segment = segment_from(segments, start)
-    reported_write = _check_last_write(core, region, segment, start, True, 0)
-    reported_read = _check_reads(core, region, segment, start, 0)
-    while segment.end < end:
-        following = segment_from(segments, segment.end)
-        reported_write = _check_last_write(core, region, following, segment.end, True, reported_write)
-        reported_read = _check_reads(core, region, following, segment.end, reported_read)
-        absorb_next(segments, segment)
-    stamp = core.order.scalar_stamp if core.pipe == S else core.serial
-    clear(segment)
-    segment.end, segment.write_pipe, segment.write_stamp, segment.write_site = end, core.pipe, stamp, core.site
-    segments.write_stamps[core.pipe] = stamp
-
-
-@routine
 def _spell_out(core: State, gather: Gather) -> None:
     """Put a gather's reads into the segments."""
     segments, is_read, start = core.segments, core.shadows.other_marks, gather.low
@@ -219,9 +173,67 @@ def _spell_out(core: State, gather: Gather) -> None:
             cut(segments, core.all_local, start)
             cut(segments, core.all_local, end)
         while start < end:
-            _keep_read(segment_from(segments, start), gather.pipe, gather.stamp, gather.site)
-            start = segment_from(segments, start).end
+            segment = segment_from(segments, start)
+            if segment.read_stamps[gather.pipe] == core.serial and segment.displaced_stamp < gather.stamp:
+                segment.displaced_stamp, segment.displaced_site = gather.stamp, gather.site
+            elif segment.write_stamp <= gather.stamp:
+                _keep_read(segment, gather.pipe, gather.stamp, gather.site)
+            start = segment.end
         start = end + 1
+
+
+@routine
+def _spell_out_gathers(core: State) -> None:
+    segments = core.segments
+    for position in range(segments.gather_count):
+        gather = segments.gathers[position]
+        if gather.stamp > core.order.clocks[S].seen[gather.pipe]:
+            _spell_out(core, gather)
+    segments.gather_count = 0
+
+
+@routine
+def _meet_gathers(core: State, start: int, end: int) -> None:
+    """Before a write. Gathers that it is ordered after forget the bytes at their ends that it covers."""
+    segments, kept = core.segments, 0
+    for position in range(segments.gather_count):
+        gather = segments.gathers[position]
+        if start < gather.high and gather.low < end and _is_unfinished(core, gather.pipe, gather.stamp):
+            _spell_out_gathers(core)
+            return
+    for position in range(segments.gather_count):
+        gather = segments.gathers[position]
+        if start <= gather.low < end:
+            gather.low = end
+        elif start < gather.high <= end:
+            gather.high = start
+        if gather.low < gather.high:
+            copy_record(segments.gathers[kept], gather)
+            kept += 1
+    segments.gather_count = kept
+
+
+@routine
+def check_write(core: State, region: Region, address: int, length: int) -> None:
+    segments, start = core.segments, address - core.local
+    end = start + length
+    _require_alive(core, region, address)
+    if segments.gather_count and start < segments.gather_high and segments.gather_low < end:
+        _meet_gathers(core, start, end)
+    cut(segments, region, start)
+    cut(segments, region, end)
+    segment = segment_from(segments, start)
+    reported_write = _check_last_write(core, region, segment, start, True, 0)
+    reported_read = _check_reads(core, region, segment, start, 0)
+    while segment.end < end:
+        following = segment_from(segments, segment.end)
+        reported_write = _check_last_write(core, region, following, segment.end, True, reported_write)
+        reported_read = _check_reads(core, region, following, segment.end, reported_read)
+        absorb_next(segments, segment)
+    stamp = core.order.scalar_stamp if core.pipe == S else core.serial
+    clear(segment)
+    segment.end, segment.write_pipe, segment.write_stamp, segment.write_site = end, core.pipe, stamp, core.site
+    segments.write_stamps[core.pipe] = stamp
 
 
 @routine
@@ -242,11 +254,7 @@ def check_gather(
     _require_alive(core, region, source + scale * element(UINT32, table, 0))
 
     if segments.gather_count == MAX_GATHERS or segments.tables_used + _OFFSET_BYTES * count > segments.tables_size:
-        for position in range(segments.gather_count):
-            old = segments.gathers[position]
-            if old.stamp > core.order.clocks[S].seen[old.pipe]:
-                _spell_out(core, old)
-        segments.gather_count = 0
+        _spell_out_gathers(core)
     if segments.gather_count == 0:
         segments.tables_used, segments.gather_low, segments.gather_high = 0, segments.size, 0
     gather = segments.gathers[segments.gather_count]

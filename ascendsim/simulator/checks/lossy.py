@@ -5,6 +5,7 @@ runs the kernel again with such numbers shifted, to see whether any access moves
 """
 
 from ...findings import Kind
+from ..jit.formulas import formula
 from ..jit.memory import shift_down, wrapping_add, wrapping_multiply
 from ..jit.routine import routine
 from ..state.cores import State
@@ -56,16 +57,22 @@ def release_lossy_scalar(core: State, bits: int, mark: int) -> int:
     return bits
 
 
+@formula
+def _mixed(digest: int, word: int) -> int:
+    return (digest ^ digest >> 32 ^ word) * HASH_FACTOR
+
+
 @routine
 def digest_access(core: State, region: Region, address: int, length: int) -> None:
     experiment = core.launch.experiment
-    digests, path = experiment.digests, wrapping_multiply(experiment.path ^ core.site, HASH_FACTOR)
-    experiment.path = path ^ shift_down(path, 32)
+    digests, step = experiment.digests, _mixed(_mixed(core.serial, core.site), core.threads.item)
+    is_new_step, experiment.last_step = step != experiment.last_step, step
+    if is_new_step:
+        experiment.path = _mixed(experiment.path, core.site)
     slot = shift_down(wrapping_multiply(core.site, HASH_FACTOR), 40)
     for probe in range(SITE_DIGESTS):
         entry = digests[(slot + probe) % SITE_DIGESTS]
         if entry.site == core.site or entry.site == 0:
-            mixed = wrapping_multiply(entry.digest ^ (address - region.base), HASH_FACTOR)
-            entry.site, entry.count = core.site, entry.count + 1
-            entry.digest = wrapping_multiply(mixed ^ shift_down(mixed, 32) ^ length, HASH_FACTOR)
+            entry.site, entry.count = core.site, entry.count + is_new_step
+            entry.digest = _mixed(_mixed(entry.digest, address - region.base), length)
             return

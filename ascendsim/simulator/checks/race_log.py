@@ -3,12 +3,12 @@
 from ..jit.bitmaps import bitmap_size, few_bits, fill_bits, find_bit, set_few_bits
 from ..jit.elements import CODE, by_dtype, element, size_log2, unsigned_of_size
 from ..jit.formulas import Packing, formula
-from ..jit.memory import calloc, fill_bytes, free, realloc, trailing_zeros
+from ..jit.memory import calloc, fill_bytes, free, move_bytes, realloc, trailing_zeros
 from ..jit.records import clear, size_in_bytes
 from ..jit.routine import family, inlined, routine
 from ..state.cores import State
 from ..state.logs import NO_THREAD, WRITE, WRITE_BACK, Access, RaceLog, access_at, context_at
-from ..state.regions import WORKSPACE, Region
+from ..state.regions import BUFFER, WORKSPACE, Region
 from ..state.requests import allocated
 from ..target.dtypes import CODES, UINT8, UINT32
 from .order import done_before
@@ -21,6 +21,7 @@ kind_of, _element_size_log2 = map(_TRAITS.field, ("kind", "element_size_log2"))
 CHANGES, REST, ONE_THREAD, OBSERVED, JUDGED, LIVE = (_TRAITS.words << position for position in range(6))
 
 _LONGEST_ENTRY = 1 << 30
+_WIDEST_ELEMENT = 3  # log2 of its bytes
 _COMPARED_AT_ONCE = 64
 
 
@@ -120,11 +121,10 @@ def _add(core: State, log: RaceLog, start: int, end: int, traits: int) -> None:
     last = log.entries[log.length - 1]
     context = last.context if goes_on else _context_here(core, log)
     if threads:
-        thread, traits = current_thread(core), traits | _traits(0, min(trailing_zeros(end - start), 3))
-        if not (
-            goes_on and last.traits & ~ONE_THREAD == traits and _extends(last, start, end - start, thread, threads)
-        ):
-            _append(core, log, context, start, end - start, thread, traits | ONE_THREAD * (end - start > 8))
+        thread, length, size = current_thread(core), end - start, min(trailing_zeros(end - start), _WIDEST_ELEMENT)
+        traits |= _traits(0, size) if length == 1 << size else ONE_THREAD
+        if not (goes_on and last.traits & ~ONE_THREAD == traits and _extends(last, start, length, thread, threads)):
+            _append(core, log, context, start, length, thread, traits)
         return
     extent = log.contexts[context]
     if kind_of(traits) != WRITE_BACK:
@@ -156,14 +156,14 @@ def _like_the_first(code: int, old: int, new: int, count: int) -> tuple[int, int
 @routine
 def _log_overwrite(core: State, region: Region, start: int, end: int, source: int) -> None:
     """The store is cut into entries whose elements all change what was stored before, or all leave it."""
-    log, is_untyped = region.log, region.role == WORKSPACE and region.code == UINT8
+    log, is_untyped = region.log, region.code == UINT8 and (region.role == WORKSPACE or region.role == BUFFER)
     shift = min(size_log2(UINT32 if is_untyped else region.code), trailing_zeros(log.store_ends))
     first, position, changed = start, find_bit(log.stored, start, end, 1), -1
     log.is_contended = 1
     while position < end:
         stop = find_bit(log.stored, position, end, 0)
         while position < stop:
-            old, new = region.base + position, source + position - start
+            old, new = (log.latest if log.latest else region.base) + position, source + position - start
             changes, count = _like_the_first(unsigned_of_size(shift), old, new, (stop - position) >> shift)
             if changes != changed >= 0:
                 _add(core, log, first, position, _traits(WRITE, 0) | (CHANGES if changed else REST))
@@ -171,7 +171,6 @@ def _log_overwrite(core: State, region: Region, start: int, end: int, source: in
             changed, position = changes, position + (count << shift)
         position = find_bit(log.stored, stop, end, 1)
     _add(core, log, first, end, _traits(WRITE, 0) | (CHANGES if changed else REST if first > start else 0))
-    fill_bits(log.stored, start, end, 1)
 
 
 @routine
@@ -183,17 +182,22 @@ def log_access(core: State, region: Region, address: int, length: int, access: i
     if access == WRITE:
         if log.stored == 0:
             log.stored = allocated(core, calloc(bitmap_size(region.size)))
+            log.latest = allocated(core, calloc(region.size)) if core.launch.reorders_copies else 0
         log.store_ends |= start | end
-        if (start & 63) + length < 64:
-            if few_bits(log.stored, start, length):
-                _log_overwrite(core, region, start, end, source)
-                return
-            set_few_bits(log.stored, start, length)
-        elif find_bit(log.stored, start, end, 1) < end:
+        is_short = (start & 63) + length <= 64 and length < 64
+        is_overwrite = (
+            few_bits(log.stored, start, length) != 0 if is_short else find_bit(log.stored, start, end, 1) < end
+        )
+        if is_overwrite:
             _log_overwrite(core, region, start, end, source)
-            return
+        if is_short:
+            set_few_bits(log.stored, start, length)
         else:
             fill_bits(log.stored, start, end, 1)
+        if log.latest:
+            move_bytes(log.latest + start, source, length)
+        if is_overwrite:
+            return
     _add(core, log, start, end, _traits(access, 0))
 
 
@@ -248,4 +252,5 @@ def release_log(region: Region) -> None:
     free(log.entries.address)
     free(log.contexts.address)
     free(log.stored)
+    free(log.latest)
     clear(log)

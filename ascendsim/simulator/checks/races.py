@@ -19,6 +19,7 @@ from .conflicts import judge_pair, other_thread_at
 from .race_log import CHANGES, JUDGED, LIVE, REST, kind_of
 
 _CONTEXT_WEIGHT = 8  # in entries
+_CACHED_LOG = 1 << 13  # a weight that stays in the host's cache
 _VISITS_BETWEEN_SIGNALS = 1 << 16
 _CUT_WORDS = 2  # for each 64 places: the bits of those that are cuts, and the number of cuts before them
 
@@ -256,5 +257,8 @@ def _shorten(core: State, region: Region) -> None:
 @inlined
 def keep_short(core: State, region: Region) -> None:
     """A log must not grow with a loop that goes over the same bytes."""
-    if _weight(region.log) > max(core.launch.longest_log, 2 * region.log.kept):
+    log = region.log
+    if _weight(log) > (
+        2 * log.kept + min(core.launch.longest_log, _CACHED_LOG) if log.kept else core.launch.longest_log
+    ):
         _shorten(core, region)

@@ -76,7 +76,6 @@ class Kernel(Launchable):
         self._lock = threading.Lock()
 
     def parameter_names(self, count: int) -> list[str]:
-        """What the kernel calls that many arguments after the core."""
         signature = inspect.signature(self.function)
         try:
             given = signature.bind(*range(count + 1)).arguments

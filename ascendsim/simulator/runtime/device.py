@@ -17,7 +17,9 @@ from ..checks.problems import Description
 from ..checks.undefined import unwritten_cause
 from ..isa.registry import COUNTED_NAMES
 from ..jit.bitmaps import fill_bits
+from ..jit.handles import Handle
 from ..state.cores import CHECKING, THOROUGH, TRACING, UNCHECKED
+from ..state.handles import Core
 from ..state.regions import GARBAGE, INOUT, INPUT, OUTPUT, WORKSPACE
 from ..target.dtypes import code_of
 from .context import RunContext, Variation
@@ -50,16 +52,11 @@ def _checked_shape(name: str, shape: Any) -> tuple[int, ...]:
     return extents
 
 
-def _refuse_handles(kernel: Launchable, position: int, argument: Any) -> None:
-    """Compiled code would follow their addresses into memory that is another's by now."""
-    if isinstance(argument, tuple | list) and not all(type(it) is int for it in argument):
-        for member in argument:
-            _refuse_handles(kernel, position, member)
-    elif hasattr(argument, "_words") and argument._owner is not None:
-        raise ValueError(
-            f"argument {position} of kernel {kernel.name} holds a {type(argument).__name__} from another launch, "
-            "whose core has finished; a kernel's tensors and queues last for one block, so pass an array"
-        )
+def _kind_of_handle(argument: Any) -> str | None:
+    """Compiled code would follow its addresses into memory that is another's by now."""
+    if isinstance(argument, tuple | list):
+        return next(filter(None, map(_kind_of_handle, argument)), None)
+    return type(argument).__name__ if isinstance(argument, Core | Handle) and argument._owner is not None else None
 
 
 class Device:
@@ -179,9 +176,13 @@ class Device:
         if not isinstance(blocks, Integral) or not 1 <= blocks <= kernel._core_kind.most_blocks:
             raise ValueError(f"blocks must be an integer from 1 to {kernel._core_kind.most_blocks}, not {blocks!r}")
         resolve_chip(self.chip, kernel.architecture, f"kernel {kernel.name}")
-        for position, argument in enumerate(arguments):
-            _refuse_handles(kernel, position, argument)
         built = kernel.for_chip(self.chip)
+        for position, argument in enumerate(arguments):
+            if kind := _kind_of_handle(argument):
+                raise ValueError(
+                    f"{built.parameter_names(len(arguments))[position]} holds a {kind} from another launch, whose core "
+                    "has finished; a kernel's tensors and queues last for one block, so pass an array"
+                )
         self._context.dialect = built.dialect
         if not self.halted:
             built.around_launch(

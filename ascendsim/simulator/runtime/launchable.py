@@ -25,6 +25,10 @@ class Launchable:
     def _core_kind(self) -> CoreKind:
         return VECTOR_CORE if self.pipes else TRITON_PROGRAM
 
+    def parameter_names(self, count: int) -> list[str]:
+        """What the kernel calls that many arguments after the core."""
+        return [f"argument {position}" for position in range(count)]
+
     def for_chip(self, chip: Chip) -> Self:
         """The kernel as it is built for that chip."""
         return self

@@ -21,7 +21,7 @@ class Load(Record):
 
 @record
 class SiteDigest(Record):
-    """The accesses of one site: their number, and a hash of their offsets and lengths."""
+    """How often one site has run, and a hash of the offsets and lengths of its accesses."""
 
     site: int
     count: int
@@ -35,6 +35,7 @@ class Experiment(Record):
     site: int  # of that mark's origin
     shift: int
     path: int  # a hash of the order in which sites have made accesses
+    last_step: int  # a hash of the instruction and the thread that made the last
     digests: Annotated[SiteDigest, SITE_DIGESTS]
 
 

@@ -49,6 +49,7 @@ class RaceLog(Record):
     stamp: int  # of the latest instruction, whose contexts are the last ones
     first_context: int
     stored: int  # a bitmap of the bytes that plain stores have reached
+    latest: int  # the last bytes stored in program order, where a schedule may let others land last
     store_ends: int  # every store's start and end, joined by `|`
     kinds: int  # a bit for each kind of access in the log
     is_contended: int  # whether two stores overlap

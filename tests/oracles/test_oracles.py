@@ -1,0 +1,13 @@
+"""Random programs against naive oracles. `python -m tests.oracles 100000` is the long run."""
+
+import pytest
+
+from tests.oracles import cores, pipes, threads, undefined
+
+PROGRAMS = 1000
+
+
+@pytest.mark.parametrize("oracle", [pipes, cores, threads, undefined], ids=lambda it: it.__name__.rpartition(".")[2])
+def test_no_miss_and_no_false_alarm(oracle):
+    faulty = sum(map(oracle.check, range(PROGRAMS)))
+    assert 0.15 < faulty / PROGRAMS < 0.85, "the programs must be of both kinds"
