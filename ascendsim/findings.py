@@ -34,6 +34,7 @@ class Kind(StrEnum):
     VENDOR_DEFECT = auto()
     INEXACT_CHECK = auto()
     NOT_COMPILED = auto()
+    FLAG_OVERFLOW = auto()
 
 
 class Location(NamedTuple):

@@ -12,7 +12,8 @@ from .python.kernel import Kernel, helper, kernel
 from .runtime.device import Device
 from .runtime.global_memory import GlobalTensor
 from .state.handles import Core, Queue, Tensor, Value, dtype_named
-from .target.pipes import ALL, MTE2, MTE3, S, V
+from .target.memories import BIAS_TABLE, FIXPIPE_BUFFER, L0A, L0B, L0C, L1, UB
+from .target.pipes import ALL, FIX, MTE1, MTE2, MTE3, M, S, V
 
 uint8, uint16, uint32, uint64 = map(dtype_named, ("uint8", "uint16", "uint32", "uint64"))
 int8, int16, int32, int64 = map(dtype_named, ("int8", "int16", "int32", "int64"))
@@ -22,6 +23,7 @@ __all__ = [
     "ALL",
     "ASCEND_910B",
     "ASCEND_950",
+    "BIAS_TABLE",
     "CAST_CEIL",
     "CAST_FLOOR",
     "CAST_NONE",
@@ -30,11 +32,18 @@ __all__ = [
     "CAST_ROUND",
     "CAST_TRUNC",
     "EQ",
+    "FIX",
+    "FIXPIPE_BUFFER",
     "GE",
     "GT",
+    "L0A",
+    "L0B",
+    "L0C",
+    "L1",
     "LE",
     "LT",
     "MASK_PLACEHOLDER",
+    "MTE1",
     "MTE2",
     "MTE3",
     "NE",
@@ -42,6 +51,7 @@ __all__ = [
     "ORDER_ONLY_INDEX",
     "ORDER_ONLY_VALUE",
     "ORDER_VALUE_INDEX",
+    "UB",
     "BinaryRepeatParams",
     "BrcbRepeatParams",
     "CopyParams",
@@ -50,6 +60,7 @@ __all__ = [
     "GatherMaskParams",
     "GlobalTensor",
     "Kernel",
+    "M",
     "Queue",
     "S",
     "Tensor",

@@ -3,7 +3,7 @@
 from ..checks.bounds import admit
 from ..checks.budget import see_signals
 from ..checks.hazards import check_gather, check_read, check_write
-from ..checks.legality import NEGATIVE_COUNT, require, require_in_ub, rule
+from ..checks.legality import NEGATIVE_COUNT, OTHER_KIND_OF_CORE, require, require_in_ub, rule
 from ..checks.lossy import digest_access
 from ..checks.polls import note_progress, note_read
 from ..checks.race_log import log_access, release_log
@@ -30,6 +30,7 @@ INSIDE_THREADS = rule("cannot run inside a SIMT loop, nor after one that was lef
 def issue(core: State, pipe: int) -> None:
     """Begin an instruction. The accesses that follow are its own."""
     require(core, core.threads.count == 0, INSIDE_THREADS())
+    require(core, core.absent_pipes >> pipe & 1 == 0, OTHER_KIND_OF_CORE())
     core.pipe, core.operand.mark = pipe, 0
     core.serial += 1
     if not likely(core.serial & _INSTRUCTIONS_BETWEEN_SIGNALS - 1 != 0):

@@ -17,15 +17,15 @@ _TWO_WIDEST_ELEMENTS = 16  # bytes, within which two entries differ in their thr
 _VERBS = {READ: "reads", WRITE: "writes", ATOMIC: "atomically updates", WRITE_BACK: "writes back"}
 
 
-def _both(event: Event, party: str, earlier: int, later: int, earlier_access: int, later_access: int) -> str:
+def _both(event: Event, earlier: str, later: str, earlier_access: int, later_access: int) -> str:
     return (
-        f"{party} {later} {_VERBS[later_access]} {event.element} with {event.instruction}, "
-        f"and {party} {earlier} {_VERBS[earlier_access]} the same with {event.other_instruction}"
+        f"{later} {_VERBS[later_access]} {event.element} with {event.instruction}, "
+        f"and {earlier} {_VERBS[earlier_access]} the same with {event.other_instruction}"
     )
 
 
 def _core_race(event: Event, earlier: int, later: int, earlier_access: int, later_access: int) -> Description:
-    both = _both(event, event.dialect.block, earlier, later, earlier_access, later_access)
+    both = _both(event, event.core(earlier), event.core(later), earlier_access, later_access)
     cause = "race", event.tensor, frozenset((event.site, event.other))
     return Description(
         f"{both}, in no fixed order; {event.dialect.core_race_repair}",
@@ -37,10 +37,10 @@ def _core_race(event: Event, earlier: int, later: int, earlier_access: int, late
 
 
 def _spill(event: Event, earlier: int, later: int, spiller: int, count: int) -> str:
-    block, victim = event.dialect.block, earlier + later - spiller
+    both = _both(event, event.core(earlier), event.core(later), WRITE, WRITE)
     return (
-        f"{_both(event, block, earlier, later, WRITE, WRITE)}: the store of {block} {spiller} overruns the start of "
-        f"{block} {victim}'s by {count} element{'s' * (count != 1)}; store only its own share, and no rounded-up tail"
+        f"{both}: the store of {event.core(spiller)} overruns the start of {event.core(earlier + later - spiller)}'s "
+        f"by {count} element{'s' * (count != 1)}; store only its own share, and no rounded-up tail"
     )
 
 
@@ -49,7 +49,7 @@ SPILL = problem(Kind.RACE, _spill)
 THREAD_RACE = problem(
     Kind.RACE,
     lambda event, earlier, later, earlier_access, later_access: (
-        f"{_both(event, 'thread', earlier, later, earlier_access, later_access)}, in no fixed order; "
+        f"{_both(event, f'thread {earlier}', f'thread {later}', earlier_access, later_access)}, in no fixed order; "
         f"{event.dialect.thread_race_repair}"
     ),
 )
@@ -68,8 +68,8 @@ UNORDERED_SUM = problem(
 SHARED_LINE = problem(
     Kind.SCALAR_CACHE,
     lambda event, earlier, later, earlier_access, later_access: (
-        f"{_both(event, 'core', earlier, later, earlier_access, later_access)}: a scalar store writes back its whole "
-        "64-byte line, so one of them can be lost; give each core a line of its own"
+        f"{_both(event, event.core(earlier), event.core(later), earlier_access, later_access)}: a scalar store "
+        "writes back its whole 64-byte line, so one of them can be lost; give each core a line of its own"
     ),
 )
 

@@ -46,6 +46,13 @@ NOT_IN_UB = problem(
         f"{event.instruction} works on the UB, but {event.tensor} is in {MEMORY_NAMES[memory]}; copy it in first"
     ),
 )
+OTHER_KIND_OF_CORE = problem(
+    Kind.ILLEGAL_INSTRUCTION,
+    lambda event: (
+        f"{event.instruction} needs a {'vector' if event.state.is_cube else 'cube'} core, "
+        f"and runs on a {'cube' if event.state.is_cube else 'vector'} core here"
+    ),
+)
 NEGATIVE_COUNT = rule("was given a negative count or length, {count}")
 
 

@@ -84,7 +84,8 @@ def precedes(core: State, block: int, pipe: int, stamp: int, number: int) -> boo
     if number == 0:
         return False
     if graph.horizons.address == 0:
-        graph.horizons = horizon_at(allocated(core, calloc(core.blocks * size_in_bytes(graph.horizons))))
+        cores = core.blocks * (core.launch.cubes + core.launch.vectors)
+        graph.horizons = horizon_at(allocated(core, calloc(cores * size_in_bytes(graph.horizons))))
     if graph.searched_from != number:
         graph.searched_from, graph.search, graph.next_to_visit = number, graph.search + 1, 0
         _visit_later(graph, number)

@@ -20,9 +20,11 @@ from ..jit.sources import importing_module
 from ..state.cores import MAX_DETAILS, REPORT_SLOTS, TRACING, State
 from ..state.dialects import Dialect
 from ..state.handles import Tensor
+from ..state.launches import Launch
 from ..state.regions import Region, region_at
 from ..state.requests import Ask, ask
 from ..state.sites import Site, label_name
+from ..target.cores import Mix
 
 # A problem's number, the site of the other party or 0, and the problem's own details.
 Occurrence = tuple[int, int, int, int, int, int, int]
@@ -48,6 +50,10 @@ class Event:
     @property
     def other_instruction(self) -> str:
         return f"{self.other.instruction} at {self.other.location}" if self.other else "the host"
+
+    def core(self, number: int) -> str:
+        launch = Launch.from_address(self.state.launch)  # type: ignore[arg-type]
+        return Mix(launch.cubes, launch.vectors).name(number, self.dialect.block)
 
     @property
     def tensor(self) -> str | None:

@@ -20,6 +20,7 @@ from ..jit.passes import Pins
 from ..runtime.launchable import Entry, Launchable
 from ..state.handles import Core, Tensor
 from ..state.sites import site_text
+from ..target.cores import MIXES, VECTOR_ONLY
 
 depend_on(COUNTED_NAMES)
 
@@ -59,7 +60,12 @@ class Kernel(Launchable):
         pipes: bool,
         compiled: bool | None,
         per_dtype: bool,
+        mix: tuple[int, int] = VECTOR_ONLY,
     ) -> None:
+        if mix not in MIXES or (mix != VECTOR_ONLY and not pipes):
+            listed = ", ".join(str(tuple(it)) for it in MIXES[: None if pipes else 1])
+            raise ValueError(f"mix must be the cube cores and vector cores of a block, one of {listed}, not {mix!r}")
+        self.mix = MIXES[MIXES.index(mix)]
         if architecture not in (None, *ARCHITECTURES):
             raise ValueError(f"architecture must be ASCEND_910B, ASCEND_950 or None, not {architecture!r}")
         self.__doc__ = function.__doc__
@@ -144,6 +150,7 @@ def kernel(
     pipes: bool = True,
     compiled: bool | None = None,
     per_dtype: bool = False,
+    mix: tuple[int, int] = VECTOR_ONLY,
 ) -> Any:
     """Declare a kernel.
 
@@ -153,9 +160,10 @@ def kernel(
     pipes: False for a Triton program, whose compiler lays out the UB and orders the pipes.
     compiled: True to fail where numba cannot compile it, False to run it as plain Python.
     per_dtype: on large inputs, compile again for each set of dtypes and flags. It speeds up SIMT and scalar loops.
+    mix: the cube cores and vector cores that run each block, as in `__mix__`: (0, 1), (1, 0), (1, 1) or (1, 2).
     """
 
     def declare(function: Callable[..., None]) -> Kernel:
-        return Kernel(function, architecture, auto_sync, flushes_cache, pipes, compiled, per_dtype)
+        return Kernel(function, architecture, auto_sync, flushes_cache, pipes, compiled, per_dtype, mix)
 
     return declare(function) if function else declare

@@ -13,7 +13,7 @@ from ..state.segments import Segment
 from ..state.sites import intern
 from ..target.memories import BLOCK, UB
 
-_SMALLEST = 1 << 18
+_SIZE_STEP = 1 << 18
 _POOLED_BYTES = 24 << 20  # of local memory, for each size
 _STAGGER = 320  # each part starts this much further into its page, so that they do not fight for the same cache sets
 _POOLS: defaultdict[tuple[int, bool], list["Arena"]] = defaultdict(list)
@@ -76,12 +76,12 @@ class Arena:
             memory.base, memory.capacity = end, capacity
             end += _whole_blocks(capacity)
         self._cover(state.all_local, state.local, end - state.local)
-        state.all_local.label, state.capacity, self._capacities = intern("the UB"), max(capacities), capacities
+        state.all_local.label, state.capacity, self._capacities = intern("the UB"), capacities[UB], capacities
 
     @staticmethod
     def take(capacities: tuple[int, ...], has_pipes: bool) -> "Arena":
         """For local memories of these sizes."""
-        size = max(_SMALLEST, 1 << (sum(map(_whole_blocks, capacities)) - 1).bit_length())
+        size = max(1, -(-sum(map(_whole_blocks, capacities)) // _SIZE_STEP)) * _SIZE_STEP
         try:
             arena = _POOLS[size, has_pipes].pop()
         except IndexError:

@@ -1,7 +1,7 @@
 """A simulated core in a launch: its arena, its status, and the Python side of its compiled code."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property, partial
 from typing import Any
@@ -15,7 +15,8 @@ from ..state.handles import Core
 from ..state.launches import Launch
 from ..state.requests import Ask
 from ..state.sites import Site, site_at
-from ..target.cores import VECTOR_CORE
+from ..target.cores import CUBE_CORE, VECTOR_CORE
+from ..target.memories import UB
 from ..target.pipes import PIPE_TABLE
 from .arenas import Arena
 from .context import RunContext
@@ -55,7 +56,11 @@ class LaunchPlan:
 
     @cached_property
     def capacities(self) -> tuple[int, ...]:
-        return self.kernel._core_kind.capacities(self.context.chip)
+        kernel, chip = self.kernel, self.context.chip
+        capacities = kernel._core_kind.capacities
+        if kernel.mix.cubes and not chip.architecture:  # the UB is as it was given, and the rest as the kernel expects
+            return (*capacities(chip)[: UB + 1], *capacities(replace(chip, architecture=kernel.architecture))[UB + 1 :])
+        return capacities(chip)
 
     @cached_property
     def settings(self) -> dict[str, int]:
@@ -73,6 +78,21 @@ class LaunchPlan:
             "simt_capacity": simt_capacity(chip),
         }
 
+    @cached_property
+    def roles(self) -> list[dict[str, int]]:
+        """The fields that differ between the cores of a block."""
+        kinds = [(CUBE_CORE, VECTOR_CORE, 0)] * self.kernel.mix.cubes
+        kinds += [(VECTOR_CORE, CUBE_CORE, position) for position in range(self.kernel.mix.vectors)]
+        return [
+            {
+                "is_cube": own is CUBE_CORE,
+                "sub_block": position,
+                "absent_pipes": sum(1 << pipe for pipe in other.pipes if pipe not in own.pipes),
+                "absent_memories": sum(1 << memory for memory in other.memories),
+            }
+            for own, other, position in kinds
+        ]
+
     def entry(self, block: int, arguments: tuple[Any, ...]) -> Entry:
         if block in self.context.python_cores:
             return self.kernel.function
@@ -84,7 +104,7 @@ class LaunchPlan:
 class CoreRunner:
     """It runs block after block, in one greenlet. `wake` is how it is put back among its host thread's runnable."""
 
-    def __init__(self, plan: LaunchPlan, ledger: Ledger, wake: Callable[["CoreRunner"], None]) -> None:
+    def __init__(self, plan: LaunchPlan, ledger: Ledger, wake: Callable[["CoreRunner"], None], role: int = 0) -> None:
         self.plan, self.ledger, self._wake = plan, ledger, wake
         self.status, self.waits_for = Status.DONE, Ask.BARRIER
         self.worker: Any = greenlet.getcurrent()
@@ -93,16 +113,20 @@ class CoreRunner:
         self._compiled_call: Callable[[], None] | None = None
         self.state = self._arena.state
         self.state.host = id(self)
-        for field, value in plan.settings.items():
+        for field, value in (plan.settings | plan.roles[role]).items():
             setattr(self.state, field, value)
+
+    def begin(self, number: int) -> None:
+        """As the launch's core of that number, which is its block's unless the kernel is mixed."""
+        plan = self.plan
+        begin_block.call(self.state.address, number, plan.blocks)
+        if plan.context.recorder:
+            plan.context.recorder.begin_block(self.state, plan.kernel)
+        self._steps, self.status = 0, Status.RUNNABLE
 
     def run(self, block: int) -> None:
         __tracebackhide__ = True
         plan, address = self.plan, self.state.address
-        begin_block.call(address, block, plan.blocks)
-        if plan.context.recorder:
-            plan.context.recorder.begin_block(self.state, plan.kernel)
-        self._steps, self.status = 0, Status.RUNNABLE
         try:
             if self._compiled_call and block not in plan.context.python_cores:
                 self._compiled_call()

@@ -1,5 +1,6 @@
 """The host's view of a simulated chip: allocate, launch, read back."""
 
+import copy
 import math
 import random
 from collections.abc import Collection, Iterable
@@ -25,7 +26,7 @@ from ..target.dtypes import code_of
 from .context import RunContext, Variation
 from .global_memory import PHYSICAL_BYTES, GlobalTensor
 from .host_threads import checked_count
-from .launchable import Launchable
+from .launchable import Launchable, NeedsOtherCores
 from .ledger import Ledger
 from .recorder import Allocation, Recorder, Taken
 from .scheduler import Scheduler
@@ -197,9 +198,14 @@ class Device:
         if budget is None:
             elements = sum(it._array.size for it in arguments if isinstance(it, GlobalTensor))
             budget = BASE_BUDGET + BUDGET_PER_ELEMENT * elements
-        in_order = context.checking or context.order or context.python_cores or not independent
+        in_order = context.checking or context.order or context.python_cores or not independent or kernel.mix.cubes
         threads = 1 if in_order else min(blocks, self.host_threads)
-        self.halted = not Scheduler(context, kernel, blocks, arguments, budget, threads).run()
+        try:
+            self.halted = not Scheduler(context, kernel, blocks, arguments, budget, threads).run()
+        except NeedsOtherCores as wanted:
+            kernel = copy.copy(kernel)
+            kernel.mix = wanted.mix
+            self.halted = not Scheduler(context, kernel, blocks, arguments, budget, 1).run()
 
     def read(self, tensor: GlobalTensor, count: int | None = None, start: int = 0, *, copy: bool = True) -> np.ndarray:
         """The tensor's array, or a copy of `count` elements from `start`. Reading what was never written is a finding.

@@ -6,9 +6,16 @@ from typing import Any, Self
 from ...chips import Chip
 from ...findings import Finding
 from ..state.dialects import Dialect
-from ..target.cores import TRITON_PROGRAM, VECTOR_CORE, CoreKind
+from ..target.cores import AI_CORE, TRITON_PROGRAM, VECTOR_CORE, VECTOR_ONLY, CoreKind, Mix
 
 Entry = Callable[..., None]  # of a Core and the launch's arguments
+
+
+class NeedsOtherCores(Exception):
+    """Raised by a kernel that names its cores in its own first statement. The launch starts again on those."""
+
+    def __init__(self, mix: Mix) -> None:
+        self.mix = mix
 
 
 class Launchable:
@@ -18,12 +25,13 @@ class Launchable:
     auto_sync: bool
     flushes_cache: bool
     pipes: bool
+    mix: Mix = VECTOR_ONLY
     dialect: Dialect = Dialect()
     assumptions: tuple[str, ...] = ()  # sentences for the plan, on how it was built
 
     @property
     def _core_kind(self) -> CoreKind:
-        return VECTOR_CORE if self.pipes else TRITON_PROGRAM
+        return AI_CORE if self.mix.cubes else VECTOR_CORE if self.pipes else TRITON_PROGRAM
 
     def parameter_names(self, count: int) -> list[str]:
         """What the kernel calls that many arguments after the core."""

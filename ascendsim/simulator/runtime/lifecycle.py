@@ -14,21 +14,23 @@ from ..isa.sync.flags import report_leaked_flags
 from ..jit.memory import free, set_word, word_at, wrapping_multiply
 from ..jit.records import clear
 from ..jit.routine import routine
-from ..state.cores import TRACING, State
+from ..state.cores import STAMPS_PER_CORE, TRACING, State
 from ..state.launches import Launch
 from ..state.regions import Region, region_at
 from ..target.memories import MEMORIES
-
-_STAMPS_PER_BLOCK = 1 << 40  # so that no two blocks' instructions have one stamp
 
 
 @routine
 def begin_block(core: State, block: int, blocks: int) -> None:
     core.id, core.blocks, core.site, core.tile, core.steps_left = block, blocks, 0, 0, STEPS_BETWEEN_COUNTS
-    core.serial, core.mask.is_counter, core.mask.low, core.mask.high = (block + 1) * _STAMPS_PER_BLOCK, 0, -1, -1
+    core.serial, core.mask.is_counter, core.mask.low, core.mask.high = (block + 1) * STAMPS_PER_CORE, 0, -1, -1
     clear(core.order)
     clear(core.settings)
     clear(core.spin)
+    core.block, core.is_written_by_peer = block, 0
+    if core.launch.cubes:
+        core.block = block // (core.launch.cubes + core.launch.vectors)
+        clear(core.cube)
     core.order.scalar_stamp, core.work.bytes_read, core.work.bytes_written = core.serial, 0, 0
     for counter in range(core.launch.instruction_count):
         core.work.counts[counter] = 0

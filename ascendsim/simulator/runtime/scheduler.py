@@ -1,14 +1,18 @@
 """One launch. A host thread runs one core at a time, until it is done or blocked, and then the next that can run."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, TypeVar
+
+import numpy as np
 
 from ..checks.deadlock import describe_deadlock
 from ..isa.registry import COUNTED_NAMES
 from ..state.cores import CHECKING
 from ..state.launches import Launch
 from ..state.requests import Ask
+from .ai_cores import AiCore
 from .context import RunContext
 from .cores import CoreRunner, Halted, LaunchPlan, Status
 from .flags import CrossCoreFlags, Releases
@@ -27,19 +31,21 @@ Item = TypeVar("Item")
 class RunQueue:
     """The blocks of one host thread. Call `advance` and `dismiss` on that thread, which a greenlet cannot leave."""
 
-    def __init__(self, plan: LaunchPlan, blocks: Iterable[int], ledger: Ledger) -> None:
+    def __init__(self, plan: LaunchPlan, blocks: Iterable[int], ledger: Ledger, in_order: Callable[..., Any]) -> None:
         self.ledger, self.unstarted = ledger, deque(blocks)
         self.runners: list[CoreRunner] = []
         self.runnable: deque[CoreRunner] = deque()
-        self._plan = plan
+        self._plan, self._in_order = plan, in_order
         self._workers: list[Worker] = []
 
     def advance(self) -> None:
         """Until every block is done, is blocked, or has no core to start on."""
         __tracebackhide__ = True
-        while self.runnable or (self.unstarted and len(self.runners) < self._plan.context.chip.cores):
+        while self.runnable or (self.unstarted and len(self.runners) < self._plan.shared.cores):
             if self.runnable:
                 self.runnable.popleft().worker.switch()
+            elif self._plan.kernel.mix.size > 1:
+                self._start_ai_core()
             else:
                 self._workers.append(Worker.take(self._work))
                 self._workers[-1].switch()
@@ -48,7 +54,16 @@ class RunQueue:
         __tracebackhide__ = True
         self.runners.append(runner := CoreRunner(self._plan, self.ledger, self.runnable.append))
         while self.unstarted:
-            runner.run(self.unstarted.popleft())
+            runner.begin(block := self.unstarted.popleft())
+            runner.run(block)
+
+    def _start_ai_core(self) -> None:
+        ai_core = AiCore(self._plan, self.ledger, self.runnable.append, self.unstarted, self._in_order)
+        for runner in ai_core.runners:
+            runner.worker = Worker.take(partial(ai_core.work, runner))
+            self._workers.append(runner.worker)
+        self.runners += ai_core.runners
+        ai_core.start_block()
 
     def dismiss(self) -> None:
         """Unwind the blocks that have not ended."""
@@ -68,8 +83,13 @@ class Scheduler:
     ) -> None:
         self._context, experiment = context, context.variation.experiment
         seed = context.order.getrandbits(62) + 1 if context.order else 0
+        cores = kernel.mix.blocks_at_once(context.chip) * kernel.mix.size
+        if cores > len(context.loads):
+            context.loads = np.pad(context.loads, ((0, cores - len(context.loads)), (0, 0)))
         shared = Launch(
-            cores=context.chip.cores,
+            cores=cores,
+            cubes=kernel.mix.cubes,
+            vectors=kernel.mix.vectors,
             seed=seed,
             reorders_copies=context.reorders_copies and kernel.pipes,
             surveying=context.surveying,
@@ -97,18 +117,23 @@ class Scheduler:
         )
         shares = (range(at * blocks // threads, (at + 1) * blocks // threads) for at in range(threads))
         self._queues = [
-            RunQueue(self._plan, self._in_order(share), Ledger(context.ledger.is_checked) if at else context.ledger)
+            RunQueue(
+                self._plan,
+                self._in_order(share),
+                Ledger(context.ledger.is_checked) if at else context.ledger,
+                self._in_order,
+            )
             for at, share in enumerate(shares)
         ]
         self._threads, self._flags, self._releases, self._polls = (
             HostThreads(threads),
-            CrossCoreFlags(blocks),
+            CrossCoreFlags(kernel.mix, blocks),
             Releases(),
             Polls(),
         )
 
     def _in_order(self, items: Iterable[Item]) -> Iterable[Item]:
-        order, cores = self._context.order, self._context.chip.cores
+        order, cores = self._context.order, self._plan.shared.cores
         if order:
             items = list(items)
             items = order.sample(items, len(items))
@@ -142,7 +167,7 @@ class Scheduler:
         return 0
 
     def _wait_at_barrier(self, runner: CoreRunner) -> None:
-        blocks, cores = self._plan.blocks, self._context.chip.cores
+        blocks, cores = self._plan.blocks, self._plan.kernel.mix.blocks_at_once(self._context.chip)
         if blocks > cores:
             runner.hang(
                 f"{self._plan.kernel.dialect.name('sync_all')} waits for {blocks} blocks, but the last "
@@ -153,7 +178,7 @@ class Scheduler:
     def _report_spent_budget(self, runner: CoreRunner) -> None:
         if self._polls.is_waiting(runner):
             self._report_deadlock(runner)
-        self._context.may_have_polled |= not self._plan.checking and self._plan.blocks > 1
+        self._context.may_have_polled |= not self._plan.checking and self._plan.blocks * self._plan.kernel.mix.size > 1
         advice = self._plan.kernel.dialect.budget_advice
         runner.hang(f"a loop is still running after the budget of {self._plan.budget} steps; {advice}")
 
@@ -170,9 +195,15 @@ class Scheduler:
         live = [runner for runner in self._runners() if runner.status != Status.DONE]
         waits = {runner.state.id: self._describe_wait(runner) for runner in live}
         unstarted = {block for queue in self._queues for block in queue.unstarted}
-        finished, dialect = set(range(self._plan.blocks)) - waits.keys() - unstarted, self._plan.kernel.dialect
+        mix, dialect, parts = self._plan.kernel.mix, self._plan.kernel.dialect, []
         is_barrier = all(runner.status == Status.BLOCKED and runner.waits_for == Ask.BARRIER for runner in live)
-        message = describe_deadlock(dialect.block, waits, finished, unstarted, is_barrier=is_barrier)
+        for role in range(mix.size):
+            own = {number // mix.size: wait for number, wait in waits.items() if number % mix.size == role}
+            finished = set(range(self._plan.blocks)) - own.keys() - unstarted
+            parts.append(
+                describe_deadlock(mix.noun(role, dialect.block), own, finished, unstarted, is_barrier=is_barrier)
+            )
+        message = "; ".join(parts)
         if self._polls.is_waiting(reporter):
             message += f". Nothing changed within the budget of {self._plan.budget} steps; {dialect.budget_advice}"
         reporter.hang(message)
@@ -201,11 +232,12 @@ class Scheduler:
             blocked = [runner for runner in self._runners() if runner.status == Status.BLOCKED]
             polling = [runner for runner in blocked if runner.waits_for == Ask.SPUN]
             if not blocked:
+                self._flags.note_unawaited(self._context.ledger)
                 return
             if polling:
                 if not self._polls.wake(list(self._in_order(polling)), self._plan.budget):
                     self._report_deadlock(polling[0])
-            elif len(blocked) == self._plan.blocks and all(runner.waits_for == Ask.BARRIER for runner in blocked):
+            elif sum(it.waits_for == Ask.BARRIER for it in blocked) == self._plan.blocks * self._plan.kernel.mix.size:
                 self._end_epoch()
                 for runner in self._in_order(blocked):
                     runner.wake()

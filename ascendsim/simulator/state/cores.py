@@ -2,12 +2,13 @@
 
 from typing import Annotated
 
-from ..jit.records import IN_PLACE, Record, Words, record
-from ..target.cores import MAX_THREADS
+from ..jit.records import IN_PLACE, Record, Words, caster, record
+from ..target.cores import MAX_THREADS, MOST_CORES_IN_A_BLOCK
 from ..target.memories import CACHE_LINE, CACHE_LINES, MEMORIES
 from ..target.pipes import EVENT_IDS, PIPES
 from .buffers import Buffers, LocalMemory
 from .clocks import Flag, PipeOrder
+from .cube import CubeUnit
 from .launches import Launch
 from .regions import Region
 from .segments import Segments
@@ -17,6 +18,7 @@ from .traces import Trace
 # `State.checking`. THOROUGH takes no shortcuts. A replay is TRACING: it records every access, and reports nothing.
 UNCHECKED, CHECKING, THOROUGH, TRACING = range(4)
 
+STAMPS_PER_CORE = 1 << 40  # so that no two cores' instructions have one stamp
 MAX_INSTRUCTIONS = 1024
 MAX_DETAILS = 5
 REPORT_SLOTS = 128
@@ -139,6 +141,7 @@ class Request(Record):
     signal: int
     flag: int
     mode: int
+    pipe: int
     answer: int
 
 
@@ -167,7 +170,8 @@ class State(Record):
     architecture: int
     auto_sync: int
     has_pipes: int
-    pipe_set: int  # a bit for each pipe of this kind of core
+    pipe_set: int  # a bit for each pipe that it can name
+    absent_pipes: int  # those in that set that belong to the other kind of core
     in_order_pipes: int
     launch: Launch
     host: int  # the Python object that answers requests
@@ -198,3 +202,14 @@ class State(Record):
     tallies: Annotated[Words, BYTE_VALUES + 1]  # room for an instruction to count in
     has_reports: int
     reports: Annotated[Report, REPORT_SLOTS]
+    # Its place in a block that may have several cores. With one, `block` is `id`.
+    block: int
+    sub_block: int
+    is_cube: int
+    absent_memories: int  # a bit for each that belongs to the other kind of core
+    peers: Annotated[Words, MOST_CORES_IN_A_BLOCK]  # the States of the block's cores
+    is_written_by_peer: int
+    cube: Annotated[CubeUnit, IN_PLACE]
+
+
+state_at = caster(State)

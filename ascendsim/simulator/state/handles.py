@@ -20,7 +20,10 @@ _FARTHEST_ADDRESS = 1 << 61
 
 
 class Core:
-    """The vector core that runs a block: `id` is the block's index, and `blocks` their number."""
+    """The core that runs a block: `id` is the block's index, and `blocks` their number.
+
+    A mixed kernel's block has several cores. There `id` numbers them all, and `block` is the block's index.
+    """
 
     def __init__(self, state: State, runner: Any) -> None:
         self._state = state
@@ -36,6 +39,21 @@ class Core:
     @property
     def blocks(self) -> int:
         return self._state.blocks
+
+    @property
+    def block(self) -> int:
+        """The index of this core's block. It is `id`, unless the kernel is mixed."""
+        return self._state.block
+
+    @property
+    def sub_block(self) -> int:
+        """Which of its block's vector cores this is, or 0."""
+        return self._state.sub_block
+
+    @property
+    def is_cube(self) -> int:
+        """1 on a cube core, and 0 on a vector core."""
+        return self._state.is_cube
 
     def __repr__(self) -> str:
         return f"<core {self.id} of {self.blocks}>" if self._running else "<a core that has finished>"

@@ -42,6 +42,8 @@ class Experiment(Record):
 @record
 class Launch(Record):
     cores: int
+    cubes: int  # in each block
+    vectors: int
     seed: int  # 0 for the default order
     reorders_copies: int
     epoch: int  # barriers passed

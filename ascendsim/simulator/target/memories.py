@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ...chips import Chip, ub_capacity
+from ...chips import ASCEND_950, Chip, ub_capacity
 from .pipes import MTE2, MTE3, V
 
 BLOCK = 32  # bytes: the unit of local addresses and lengths
@@ -11,6 +11,8 @@ REPEAT = 256  # bytes that a vector instruction handles at a time
 BLOCKS_PER_REPEAT = REPEAT // BLOCK
 CACHE_LINE = 64  # bytes in a line of the scalar unit's cache
 CACHE_LINES = 512
+FRACTAL_ROWS = 16
+FRACTAL = FRACTAL_ROWS * BLOCK  # bytes: the tile of a matrix that the cube unit's loads move
 
 
 class Memory(NamedTuple):
@@ -18,18 +20,32 @@ class Memory(NamedTuple):
     capacity: Callable[[Chip], int] | None = None  # of a memory that is local to a core
 
 
+def _kib(on_910b: int, on_950: int) -> Callable[[Chip], int]:
+    return lambda chip: (on_950 if chip.architecture == ASCEND_950 else on_910b) << 10
+
+
 # A memory's number is its position.
 MEMORY_TABLE = (
     Memory("global memory"),
     Memory("UB", ub_capacity),
+    Memory("L1", _kib(512, 512)),
+    Memory("L0A", _kib(64, 64)),
+    Memory("L0B", _kib(64, 64)),
+    Memory("L0C", _kib(128, 256)),
+    Memory("bias table", _kib(1, 4)),
+    Memory("Fixpipe buffer", _kib(2, 4)),
 )
 MEMORIES = len(MEMORY_TABLE)
 MEMORY_NAMES = tuple(memory.name for memory in MEMORY_TABLE)
 GM, UB = map(MEMORY_NAMES.index, ("global memory", "UB"))
+L1, L0A, L0B, L0C = map(MEMORY_NAMES.index, ("L1", "L0A", "L0B", "L0C"))
+BIAS_TABLE, FIXPIPE_BUFFER = map(MEMORY_NAMES.index, ("bias table", "Fixpipe buffer"))
 
-# The pipe that copies from a source to a target.
+# The pipe of a plain copy from a source to a target. The cube unit's other routes have instructions of their own.
 ROUTES = {
     (GM, UB): MTE2,
     (UB, GM): MTE3,
     (UB, UB): V,
+    (GM, L1): MTE2,
+    (L1, GM): MTE3,
 }

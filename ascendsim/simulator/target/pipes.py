@@ -19,11 +19,19 @@ PIPE_TABLE = (
     Pipe("MTE2"),
     Pipe("MTE3"),
     Pipe("ALL"),
+    Pipe("MTE1"),
+    Pipe("M"),
+    Pipe("FIX", has_own_event=True),
 )
 PIPES = len(PIPE_TABLE)
 PIPE_NAMES = tuple(pipe.name for pipe in PIPE_TABLE)
 S, V, MTE2, MTE3, ALL = map(PIPE_NAMES.index, ("S", "V", "MTE2", "MTE3", "ALL"))
+MTE1, M, FIX = map(PIPE_NAMES.index, ("MTE1", "M", "FIX"))
 
 EVENT_IDS = 8  # for each ordered pair of pipes
 CROSS_CORE_FLAGS = 16
-ALL_VECTOR_CORES, ONE_AI_CORE = range(2)  # the modes of such a flag: who takes part
+MOST_PENDING_SETS = 15  # that the counter of such a flag holds
+# Its modes. Those who take part are all cores of one kind; the vector cores of one AI core; a cube core and all its
+# vector cores; or a cube core and one of them.
+ALL_OF_A_KIND, VECTOR_PAIR, CUBE_AND_VECTORS, CUBE_AND_ONE_VECTOR = 0, 1, 2, 4
+BARRIER_FLAG = -1  # the one that a barrier among the vector cores of a mixed kernel uses

@@ -7,7 +7,7 @@ from ....findings import Kind
 from ...access import flow
 from ...access.memory import access_bytes, byte_length, issue, observe_local
 from ...checks.bounds import require_aligned
-from ...checks.legality import NEGATIVE_COUNT, require, require_code, rule
+from ...checks.legality import NEGATIVE_COUNT, OTHER_KIND_OF_CORE, require, require_code, rule
 from ...checks.problems import Description, complain, problem, report
 from ...checks.undefined import unwritten_cause
 from ...jit.elements import size_log2, size_of, store_bits
@@ -21,7 +21,7 @@ from ...state.handles import FARTHEST, LONGEST, Tensor, Value, displaced, moved
 from ...state.logs import WRITE
 from ...state.regions import Region, is_local
 from ...state.sites import label_name
-from ...target.memories import BLOCK, GM, MEMORIES, MEMORY_NAMES, ROUTES, UB
+from ...target.memories import BLOCK, GM, L1, MEMORIES, MEMORY_NAMES, ROUTES, UB
 from ...target.pipes import ALL
 from ..parameters import OMITTED, Params, field_count, fields_of, is_plain, plain_value
 from ..registry import instruction
@@ -80,6 +80,8 @@ def issue_copy(core: State, dst: Tensor, src: Tensor) -> None:
     pipe = _pipe_of_route(MEMORIES * src.region.memory + dst.region.memory)
     issue(core, pipe)
     _require_route(core, pipe != _NO_ROUTE, dst, src)
+    require(core, core.absent_memories & (1 << src.region.memory | 1 << dst.region.memory) == 0, OTHER_KIND_OF_CORE())
+    _require_route(core, src.region.memory != L1 or core.architecture != ASCEND_950, dst, src)
     require_code(src, dst.code)
     if is_local(dst.region.memory):
         require_aligned(dst)

@@ -154,7 +154,7 @@ def reserve(core: State, count: int, length: int, code: int, name: int, offset: 
         buffers.live_count += 1
         if is_placed:
             _finish_placing(core, first[position])
-        flow.reserved(core, first[position], True)
+        flow.reserved(core, first[position], not core.is_written_by_peer)
     if not is_placed:
         buffers.pipe_count, memory.top = buffers.pipe_count + count, start + count * padded
         if memory.top > memory.capacity:

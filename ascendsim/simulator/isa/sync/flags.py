@@ -4,21 +4,28 @@ from ....findings import Kind
 from ...access import signals
 from ...checks.legality import require, rule
 from ...checks.order import pair_of
-from ...checks.problems import complain, halt, problem
+from ...checks.problems import Event, complain, halt, problem
 from ...jit.formulas import column
 from ...jit.memory import below, trailing_zeros
 from ...jit.routine import inlined, routine
 from ...state.cores import State
-from ...target.cores import VECTOR_CORE
+from ...target.cores import CUBE_CORE, VECTOR_CORE
 from ...target.pipes import ALL, EVENT_IDS, PIPE_NAMES, PIPE_TABLE, PIPES, S
 from ..registry import instruction
 from ..rules import Range
 
 _has_own_event = column(pipe.has_own_event for pipe in PIPE_TABLE)
 _EVENT = {"event": Range(0, EVENT_IDS - 1, "event id")}
-_NAMES = [PIPE_NAMES[pipe] for pipe in VECTOR_CORE.pipes]
 
-NOT_A_PAIR = rule(f"needs two of the pipes {', '.join(_NAMES[:-1])} and {_NAMES[-1]}")
+
+def _pipes(event: Event) -> list[str]:
+    return [PIPE_NAMES[pipe] for pipe in (CUBE_CORE if event.state.is_cube else VECTOR_CORE).pipes]
+
+
+NOT_A_PAIR = problem(
+    Kind.ILLEGAL_INSTRUCTION,
+    lambda event: f"{event.instruction} needs two of the pipes {', '.join(_pipes(event)[:-1])} and {_pipes(event)[-1]}",
+)
 NO_SUCH_EVENT = problem(
     Kind.ILLEGAL_INSTRUCTION,
     lambda event, pipe: (
@@ -27,7 +34,9 @@ NO_SUCH_EVENT = problem(
     ),
 )
 NO_EVENTS = rule(f"finds all {EVENT_IDS} event ids of its pipes taken; each queue buffer holds one")
-NOT_A_BARRIER = rule(f"takes {', '.join(_NAMES[1:])} or ALL")
+NOT_A_BARRIER = problem(
+    Kind.ILLEGAL_INSTRUCTION, lambda event: f"{event.instruction} takes {', '.join(_pipes(event)[1:])} or ALL"
+)
 
 
 def _flag(source: int, target: int, number: int) -> str:
@@ -65,6 +74,13 @@ def has_pipe(core: State, pipe: int) -> bool:
 def require_pair(core: State, source: int, target: int) -> None:
     require(core, has_pipe(core, source) and has_pipe(core, target), NOT_A_PAIR())
     require(core, source != target or _has_own_event(source), NO_SUCH_EVENT(source))
+
+
+@inlined
+def _require_own_pair(core: State, source: int, target: int) -> None:
+    """Queues and event ids may be of the other kind of core, since both kinds run the code that sets them up."""
+    require_pair(core, source, target)
+    require(core, core.absent_pipes & (1 << source | 1 << target) == 0, NOT_A_PAIR())
 
 
 @inlined
@@ -109,14 +125,14 @@ def give_event_back(core: State, source: int, target: int, event: int) -> None:
 @instruction(ascend_c="SetFlag", pipe=S, ranges=_EVENT)
 def set_flag(core: State, source: int, target: int, event: int = 0) -> None:
     """Signal, once `source` has finished all that it has been given. It does not stall `source`."""
-    require_pair(core, source, target)
+    _require_own_pair(core, source, target)
     raise_flag(core, source, target, event)
 
 
 @instruction(ascend_c="WaitFlag", pipe=S, ranges=_EVENT)
 def wait_flag(core: State, source: int, target: int, event: int = 0) -> None:
     """Hold `target` until the flag is set, and clear it."""
-    require_pair(core, source, target)
+    _require_own_pair(core, source, target)
     lower_flag(core, source, target, event)
 
 

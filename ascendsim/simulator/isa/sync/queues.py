@@ -120,7 +120,8 @@ def alloc(queue: Queue) -> Tensor:
     await_event(core, region)
     region.use.life, region.use.changed_at, region.use.loads = HELD, core.site, state.allocations
     state.allocations += 1
-    flow.handed_out(core, region)
+    if not core.is_written_by_peer:  # which may have filled it already
+        flow.handed_out(core, region)
     return tensor_at(core, region, region.base, queue.code)
 
 
