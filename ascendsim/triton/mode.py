@@ -45,7 +45,7 @@ class TritonMode:
     chip: a Chip or its name. By default an Ascend910B2.
     check, schedule: as for `ascendsim.simulate`.
     all_configs: whether an autotuned kernel is also launched, for its findings, with every other config that fits.
-    budget: the passes that one program's `while` loops may take before it counts as hanging.
+    budget: the steps that one program's loops may take before it counts as hanging.
 
     `runs` gets a Run for each launch. A finding never raises.
     """

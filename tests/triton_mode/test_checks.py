@@ -290,3 +290,31 @@ def test_a_load_that_a_swap_validates_is_no_race(clean):
     out = torch.ones(1, dtype=torch.int32)
     multiply_atomically[(3,)](out)
     assert out.item() == 27
+
+
+@triton.jit
+def fetch(pointer):
+    return tl.load(pointer + tl.arange(0, 4))
+
+
+@triton.jit
+def add_two(x_ptr, y_ptr):
+    x = fetch(x_ptr)
+    y = fetch(y_ptr)
+    tl.store(x_ptr + tl.arange(0, 4), x + y)
+
+
+def test_a_finding_in_a_helper_names_its_caller_and_has_a_report(mode, tmp_path):
+    add_two[(1,)](torch.ones(4), torch.empty(0))
+    (finding,) = mode.findings
+    assert "y_ptr[0:4], but that tensor has 0 elements" in finding.message
+    assert [it.source for it in finding.stack] == ["y = fetch(y_ptr)"]
+    mode.runs[0].save_report(tmp_path / "run.html")
+    assert "y_ptr[0:4]" in (tmp_path / "run.html").read_text(encoding="utf-8")
+    with pytest.raises(RuntimeError, match="is not replayed"):
+        mode.runs[0].explain(0)
+
+
+def test_a_scatter_of_the_pattern_of_garbage_defines_it(clean):
+    x = torch.empty(4, dtype=torch.uint8).index_fill_(0, torch.arange(4), 0xCD)
+    add_two[(1,)](x, x)

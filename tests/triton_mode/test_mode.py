@@ -62,6 +62,8 @@ def test_tensors_move_between_the_devices_as_copies(clean):
     assert (host.tolist(), back.tolist(), device.tolist()) == ([1] * 3, [1] * 3, [2] * 3)
     with torch.device("npu"):
         assert torch.zeros(1).is_npu
+    with torch.autocast("npu", torch.bfloat16):
+        assert (device[None] @ device[:, None]).dtype == torch.bfloat16
     assert torch.nn.Linear(2, 2).to("npu", torch.float16).weight.is_npu
 
 

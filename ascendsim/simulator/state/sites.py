@@ -35,9 +35,10 @@ def defer_to(resolver: Callable[[int], Site | None]) -> None:
     _RESOLVERS[:] = [resolver]
 
 
-def site_text(instruction: str, file: str, line: int) -> str:
+def site_text(instruction: str, file: str, line: int, *callers: Location) -> str:
     """It names our own files from the package on, so that cached code serves any installation."""
-    return _SEPARATOR.join((instruction, str(line), file.replace(str(PACKAGE), _IN_PACKAGE)))
+    places = (part for name, number in ((file, line), *callers) for part in (str(number), name))
+    return _SEPARATOR.join((instruction, *places)).replace(str(PACKAGE), _IN_PACKAGE)
 
 
 def intern(text: str) -> int:
@@ -55,7 +56,10 @@ def site_at(address: int) -> Site | None:
     parts = text_at(address).split(_SEPARATOR) if address else []
     if parts == [DEFERRED_MARK]:
         return _RESOLVERS[0](address % (1 << ORDINAL_SHIFT))
-    return Site(parts[0], Location(parts[2], int(parts[1]))) if len(parts) == 3 and parts[1].isdigit() else None
+    if len(parts) < 3 or not all(map(str.isdigit, parts[1::2])):
+        return None
+    location, *callers = map(Location, parts[2::2], map(int, parts[1::2]))
+    return Site(parts[0], location, tuple(callers))
 
 
 def _assigned_names(source: str) -> list[str]:

@@ -170,7 +170,7 @@ class _Loop:
 def loop(
     before: Scope, assigned: set[str], test: Callable[[Scope], Block], body: Callable[[Scope], Scope], kind: str
 ) -> Scope:
-    """`kind` is "for" or "while". Names that are first defined in the body end with it."""
+    """`kind` is "while", "for" or, if it must end, "finite". Names that are first defined in the body end with it."""
     graph, state = builder(), _Loop(before, assigned)
     if graph.is_combining:
         raise TypeError("a loop inside a combining function is not modelled")
@@ -200,7 +200,7 @@ def counted_loop(
         raise TypeError(f"the bounds and the step of a loop must be integers, not {start}, {end} and {step}")
     kind = promote_integers(promote_integers(start.dtype, end.dtype), step.dtype)
     # Only a constant step can make a loop count down. Its counter has a name that no kernel can use.
-    counts_down, counter = (building.constant_value(step.node) or 0) < 0, f"counter {id(body)}"
+    known_step, counter = building.constant_value(step.node) or 0, f"counter {id(body)}"
     start, end, step = (cast(it, int64) for it in (start, end, step))
 
     def one_pass(scope: Scope) -> Scope:
@@ -208,8 +208,8 @@ def counted_loop(
         return body(scope, cast(index, kind)) | {counter: index + step}
 
     def goes_on(scope: Scope) -> Block:
-        return scope[counter] > end if counts_down else scope[counter] < end
+        return scope[counter] > end if known_step < 0 else scope[counter] < end
 
-    after = loop(before | {counter: start}, assigned | {counter}, goes_on, one_pass, "for")
+    after = loop(before | {counter: start}, assigned | {counter}, goes_on, one_pass, "finite" if known_step else "for")
     del after[counter]
     return after

@@ -166,7 +166,8 @@ def inline(source: Source, positional: tuple[Any, ...], keywords: dict[str, Any]
     bound = source.signature.bind(*positional, **keywords)
     bound.apply_defaults()
     call, location = _Call(source, {}, outer[-1].reads if reads is None else reads), graph.location
-    token = _CALLS.set((*outer, call))
+    token, stack = _CALLS.set((*outer, call)), graph.stack
+    graph.stack = (location, *stack) if outer else ()
     try:
         result = call.run(source.definition.body, {name: as_value(it) for name, it in bound.arguments.items()})
     except Exception as error:
@@ -176,5 +177,5 @@ def inline(source: Source, positional: tuple[Any, ...], keywords: dict[str, Any]
         raise refusal from (error.__cause__ if refusal is error else error)
     finally:
         _CALLS.reset(token)
-    graph.location = location
+    graph.location, graph.stack = location, stack
     return result.get(_RESULT)

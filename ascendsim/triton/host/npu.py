@@ -163,6 +163,7 @@ def contents() -> dict[str, Any]:
         **dict.fromkeys(("device", "_DeviceGuard", "stream"), _selecting),
         **dict.fromkeys(("current_stream", "default_stream"), Stream),
         **dict.fromkeys(("manual_seed", "manual_seed_all"), generator.manual_seed),
+        **dict.fromkeys(("memory_allocated", "memory_reserved", "max_memory_allocated"), lambda device=None: 0),
         "default_generators": default_generators,
         "device_count": lambda: 1,
         "is_current_stream_capturing": lambda: False,

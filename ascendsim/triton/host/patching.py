@@ -83,6 +83,19 @@ def _default_variable(name: str, value: str) -> Iterator[None]:
             os.environ.pop(name, None)
 
 
+def _as_for_the_cpu(function: Any) -> Any:
+    """For what takes the name of a type of device."""
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        def renamed(value: Any) -> Any:
+            return "cpu" if isinstance(value, str) and npu.is_npu(value) else value
+
+        return function(*map(renamed, args), **{name: renamed(it) for name, it in kwargs.items()})
+
+    return call
+
+
 def _torch_attributes() -> Iterator[tuple[Any, str, Any]]:
     manual_seed, set_default, backward = (
         torch.manual_seed,
@@ -109,6 +122,8 @@ def _torch_attributes() -> Iterator[tuple[Any, str, Any]]:
     yield npu, "default_devices", [None]
     yield torch.Tensor, "is_npu", property(is_on_npu)
     yield torch.autograd.function.BackwardCFunction, "apply", apply
+    for owner, name in ((torch.autocast, "__init__"), (torch.amp, "custom_fwd"), (torch.amp, "custom_bwd")):
+        yield owner, name, _as_for_the_cpu(getattr(owner, name))
     for owner in (torch.Tensor, torch.nn.Module):
         yield owner, "npu", lambda self, device=None, non_blocking=False: self.to("npu")
     for name, method in routing.library_methods(_FUNCTIONS).items():

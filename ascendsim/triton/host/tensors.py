@@ -17,8 +17,9 @@ _UNINITIALISED = {
     *(torch.empty, torch.empty_like, torch.empty_strided, torch.empty_permuted),
     *(Tensor.new_empty, Tensor.new_empty_strided),
 }
-_COPIES = {Tensor.to, Tensor.clone, torch.clone}
-_OVERWRITES = {Tensor.copy_, Tensor.fill_, Tensor.zero_, Tensor.random_, Tensor.uniform_, Tensor.normal_}
+_COPIES = {Tensor.to, Tensor.contiguous, Tensor.clone, torch.clone}
+_OVERWRITES = ("copy_", "fill_", "zero_", "random_", "uniform_", "normal_")
+_SCATTERS = ("index_put", "index_copy", "index_fill", "scatter_", "masked_", "put_")
 _PROPERTIES: dict[Any, Any] = {Tensor.device.__get__: NpuDevice(), Tensor.is_cpu.__get__: False, Tensor.get_device: 0}
 
 
@@ -57,12 +58,15 @@ def _device_asked_for(function: Any, args: list[Any], kwargs: dict[str, Any]) ->
 
 
 def _note_host_writes(function: Any, args: list[Any], kwargs: dict[str, Any]) -> None:
-    """Those whose bytes might be the very pattern of unwritten memory. `storages.refresh` finds the rest."""
-    written = args[0] if function in _OVERWRITES else kwargs.get("out")
-    if function is Tensor.__setitem__ and any(storages.bitmap_of(it) is not None for it in _storages(args[:1])):
-        written = args[0][args[1]]  # a copy, if the index is no slice
-    if isinstance(written, Tensor) and written.layout == torch.strided:
-        storages.define(written)
+    """`storages.refresh` finds most by their bytes. But a narrow element may be given the very pattern of garbage."""
+    name, written = getattr(function, "__name__", ""), kwargs.get("out")
+    if name == "__setitem__" or name in _OVERWRITES or name.startswith(_SCATTERS):
+        written = (args[0] if args else kwargs.get("tensor")) if name.endswith("_") else written
+    if isinstance(written, Tensor) and any(storages.bitmap_of(it) is not None for it in _storages([written])):
+        if name == "__setitem__" and (part := written[args[1]]).untyped_storage() is written.untyped_storage():
+            storages.define(part)
+        elif name in _OVERWRITES or written is kwargs.get("out") or written.element_size() < storages.TELLING_BYTES:
+            storages.define(written)
 
 
 class NpuTensors(TorchFunctionMode):

@@ -153,6 +153,7 @@ def modules() -> dict[str, ModuleType]:
             "triton.backends": {},
             "triton.backends.compiler": {"GPUTarget": GPUTarget},
             "triton.compiler": failures | {"CompiledKernel": jit.CompiledKernel},
+            "triton.compiler.compiler": {"CompiledKernel": jit.CompiledKernel},
             "triton.compiler.errors": failures,
             "triton.runtime": jitting | tuners | failures,
             "triton.runtime.autotuner": tuners | failures,

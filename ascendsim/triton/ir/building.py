@@ -21,6 +21,7 @@ _BUILDER: ContextVar["Builder | None"] = ContextVar("builder", default=None)
 class Builder:
     def __init__(self, location: Location) -> None:
         self.location = location
+        self.stack: tuple[Location, ...] = ()
         self.region = Region()
         self.is_combining = False
         self._made: ChainMap[Any, Node] = ChainMap()
@@ -42,12 +43,16 @@ class Builder:
         finally:
             self.region, self._made = outer, self._made.parents
 
+    def move_to(self, node: Node) -> None:
+        """What is added next belongs to this node's line."""
+        self.location, self.stack = node.location, node.stack
+
     def detached(self, op: str, kind: dtype, shape: Shape = ()) -> Node:
         """A result or a parameter, which belongs to another node."""
         return Node(op, (), kind, shape, self.location)
 
     def add(self, op: str, operands: Sequence[Node], kind: dtype = int1, shape: Shape = (), detail: Any = None) -> Node:
-        node = Node(op, tuple(operands), kind, shape, self.location, detail)
+        node = Node(op, tuple(operands), kind, shape, self.location, detail, stack=self.stack)
         if op in _SHARED:
             known = self._made.setdefault((op, node.operands, kind, shape, detail), node)
             if known is not node:

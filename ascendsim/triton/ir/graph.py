@@ -18,7 +18,7 @@ machine    calls the machine's routine that `detail` names, for each lane
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ...findings import Location
@@ -38,6 +38,7 @@ class Node:
     detail: Any = None
     regions: tuple["Region", ...] = ()
     results: tuple["Node", ...] = ()
+    stack: tuple[Location, ...] = ()  # the calls of jit functions that led to its line, innermost first
 
     @property
     def size(self) -> int:
@@ -65,9 +66,7 @@ class Region:
         def twin(node: Node) -> Node:
             if node not in made:
                 detail = tuple(map(twin, node.detail)) if node.op == "assign" else node.detail
-                made[node] = Node(
-                    node.op, tuple(map(twin, node.operands)), node.dtype, node.shape, node.location, detail
-                )
+                made[node] = replace(node, operands=tuple(map(twin, node.operands)), detail=detail)
                 made[node].regions = tuple(it.copy(made) for it in node.regions)
                 made[node].results = tuple(map(twin, node.results))
             return made[node]

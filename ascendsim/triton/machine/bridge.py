@@ -1,7 +1,7 @@
 """The machine, as a launch needs it: global memory over the host's own bytes, and a native kernel."""
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -48,9 +48,20 @@ class _Programs(Launchable):
         return functools.partial(self.function)
 
 
+class _NoReplay:
+    """A launch changes its tensors in place, and its Run does not keep them."""
+
+    given: Mapping[str, Any] = {}
+
+    def _refuse(self, *arguments: Any) -> Any:
+        raise RuntimeError("a launch under TritonMode is not replayed; simulate an `ascendsim.triton.operator` instead")
+
+    explain = writers = timeline = layout = _refuse
+
+
 def link(wanted: Link) -> int:
     if isinstance(wanted, Site):
-        return intern(site_text(wanted.instruction, *wanted.location))
+        return intern(site_text(wanted.instruction, *wanted.location, *wanted.stack))
     if isinstance(wanted, Counter):
         return COUNTED_NAMES.index(wanted.instruction)
     if isinstance(wanted, Operation):
@@ -112,6 +123,8 @@ def reword_findings(device: Device, first: int, remark: str) -> None:
 
 def finished_run(device: Device, plan: Plan) -> Run:
     findings, notes = map(tuple, device._findings_and_notes())
-    return Run(
+    run = Run(
         outputs=(), plan=plan, findings=findings, notes=notes, counts=device._counts(), loads=device._core_loads()
     )
+    run._keep_replay(_NoReplay())
+    return run

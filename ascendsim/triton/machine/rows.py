@@ -40,6 +40,7 @@ from ..native.linking import ACQUIRES, IS_VALIDATED, MAY_POLL, OVERWRITES, READS
 _EVERY_BYTE = 0x0101010101010101
 _NEARBY = 1 << 16  # bytes from a tensor within which a stray address counts as its overrun
 _LANES_AHEAD = 16
+_STEPS_OF_A_POLL = 16  # since its memory order is kept in Python
 
 
 @record
@@ -292,6 +293,7 @@ def store_row(core: State, fields: int) -> None:
 @inlined
 def _observe_atomic(core: State, row: Row, region: Region, address: int) -> None:
     if row.traits & MAY_POLL:  # which is no progress, as a store would be
+        spend(core, _STEPS_OF_A_POLL, core.site)
         note_read(core, region, address, row.size)
         if core.checking == CHECKING or core.checking == THOROUGH:
             log_access(core, region, address, row.size, ATOMIC, 0)
@@ -356,10 +358,10 @@ def trace_update(core: State, fields: int, site: int, loop: int, lane: int, bits
 
 
 @routine
-def end_pass(core: State, site: int, may_poll: int) -> None:
+def end_pass(core: State, site: int, steps: int, may_poll: int) -> None:
     if not may_poll:
         end_spin(core)
-    spend(core, 1, site)
+    spend(core, steps, site)
 
 
 @routine

@@ -85,7 +85,7 @@ class Accessor:
     def emit(self) -> None:
         node, links, listed = self.node, self.links, self.blocks.address(self.node, "addresses")
         counter = Counter("tl_load" if node.op == "load" else "tl_store")
-        links.call("begin_access", links.word(Site(node.detail.name, node.location)), links.word(counter))
+        links.call("begin_access", links.word(Site.of(node)), links.word(counter))
         links.describe(
             RowFields(
                 region=0 if self.argument == ANYWHERE else links.of_launch(ARGUMENTS + 2 * self.argument + 1),
@@ -125,7 +125,7 @@ class Accessor:
                 elif update != "xchg":
                     new = operate(code, update, kind, kind, None, found[0], new)
                 if "tags" in given:
-                    step = links.word(Site(update, node.location)), links.word(Operation(kind, kind, 2))
+                    step = links.word(Site.of(node, update)), links.word(Operation(kind, kind, 2))
                     found.append(
                         links.call("trace_update", links.row, *step, lane, new, blocks.value(given["tags"], index))
                     )

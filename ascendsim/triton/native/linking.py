@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from ...findings import Location
 from ..ir.dtypes import dtype
+from ..ir.graph import Node
 from .assembly import Assembly, Value, literal
 
 ENTRY = "program"
@@ -51,6 +52,11 @@ class Routine:
 class Site:
     instruction: str
     location: Location
+    stack: tuple[Location, ...]
+
+    @staticmethod
+    def of(node: Node, instruction: str = "") -> "Site":
+        return Site(instruction or node.detail.name, node.location, node.stack)
 
 
 @dataclass(frozen=True)

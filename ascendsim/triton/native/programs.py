@@ -13,7 +13,8 @@ from .floats import lane_of
 from .linking import ARGUMENTS, BLOCK, GRID, HEADER, HOST, RAISED, Link, Links, Operation, Site
 
 _MOST_TAGS = 3
-_PASSES_FOR_A_STEP = 64  # of a `for` loop, which ends by itself and so needs less of a budget
+_PASSES_FOR_A_STEP = 64  # of a loop that must end, and so needs less of a budget
+_LANES_FOR_A_STEP = 256  # in a pass of any other, so that a hang is found in about the same time whatever its blocks
 
 
 class Text(NamedTuple):
@@ -50,7 +51,7 @@ class _Writer:
         """Tell the trace of an operation on each lane, and give their tags."""
         code, links, width = self.code, self.links, max(it.width for it in values)
         operation = Operation(node.detail.result, node.detail.source, len(values) - 1)
-        words = links.word(Site(node.detail.name, node.location)), links.word(operation)
+        words = links.word(Site.of(node)), links.word(operation)
         tags = code.holding(literal(0, "i64", width))
         with code.counting(0, width) as lane:
             given = [code.lane(it, lane) for it in values]
@@ -116,7 +117,7 @@ class _Writer:
         self.callbacks.append(node)
 
     def on_barrier(self, node: Node) -> None:
-        self.links.call("barrier", self.links.word(Site("sync_block_all", node.location)))
+        self.links.call("barrier", self.links.word(Site.of(node, "sync_block_all")))
 
     def on_if(self, node: Node) -> None:
         taken, otherwise, after = self.code.labels(3)
@@ -134,9 +135,11 @@ class _Writer:
         code.fork(self.blocks.value(condition.yields[0]), again, after)
         self.region(body)
         passes.set(count := code.op("add", passes.get(), 1))
-        period = 1 if node.detail == "while" else _PASSES_FOR_A_STEP
+        period = _PASSES_FOR_A_STEP if node.detail == "finite" else 1
+        widest = max((it.size for region in node.regions for it in region.walk()), default=1)
+        steps = 1 + widest // _LANES_FOR_A_STEP * (node.detail != "finite")
         with code.when(code.compare("eq", code.op("urem", count, period), 0)):
-            self.links.call("end_pass", self.links.word(Site(node.detail, node.location)), int(node.detail == "while"))
+            self.links.call("end_pass", self.links.word(Site.of(node, "a loop")), steps, int(node.detail == "while"))
         code.jump(start, then=after)
 
 

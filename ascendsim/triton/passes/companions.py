@@ -66,10 +66,10 @@ class Companions:
         graph, nodes, region.nodes = builder(), region.nodes, []
         with graph.inside(region):
             for node in nodes:
-                graph.location = node.location
+                graph.move_to(node)
                 self._visit(node)
             if owner and owner.op == "loop" and region.yields:
-                graph.location = owner.location
+                graph.move_to(owner)
                 self.end_condition(owner)
             elif owner and region.parameters:
                 region.yields += [self.of(region.yields[at]) for at in self._positions(owner)]
@@ -94,7 +94,7 @@ class Companions:
                 node.results += (self.made[node.results[at]],)
         for region in node.regions:
             self._rewrite(region, node)
-        graph.location = node.location
+        graph.move_to(node)
         graph.region.nodes.append(node)
         if node.op == "variable" and node in self.accompanied:
             self.made[node] = graph.add("variable", (), self.kind, node.shape)

@@ -23,7 +23,7 @@ def _padded_bytes(node: Node) -> int:
 
 
 def _finding(kind: Kind, message: str, node: Node) -> Finding:
-    return Finding(kind=kind, message=message, location=node.location)
+    return Finding(kind=kind, message=message, location=node.location, stack=node.stack)
 
 
 def _on_the_cube(body: Region) -> set[Node]:

@@ -32,7 +32,7 @@ def _unroll_dots(region: Region) -> None:
             for inner in node.regions:
                 _unroll_dots(inner)
             if node.op == "dot":
-                graph.location = node.location
+                graph.move_to(node)
                 node.op, node.operands = "buffer", (_sum_of_products(*node.operands),)
             region.nodes.append(node)
 
@@ -55,7 +55,7 @@ def _sum_of_products(left: Node, right: Node, start: Node) -> Node:
         ]
         following = lanewise("add", int32, term, constant(1, int32))
         building.assign([total, term], [lanewise("fma", start.dtype, *factors, total), following])
-    graph.add("loop", (), detail="dot").regions = condition, body
+    graph.add("loop", (), detail="finite").regions = condition, body
     return total
 
 

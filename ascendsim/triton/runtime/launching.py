@@ -24,6 +24,7 @@ from .session import Session
 from .specialisation import Checks, Code, Specialisation
 
 MAX_GRID = 65535
+BASE_BUDGET, BUDGET_PER_ELEMENT = 1_000_000, 32
 _ALIGNMENT = 64
 _FOLDER = str(Path(__file__).parent.parent)
 
@@ -94,12 +95,19 @@ class Program:
 
     def report(self, kind: Kind, message: str, *, is_note: bool = False, **details: Any) -> None:
         """Repeats at one line are counted, as the machine counts its own."""
-        key, known = (kind, self._node.location, details.get("other")), self._launch.reported
+        key, known = (kind, self._node.location, self._node.stack, details.get("other")), self._launch.reported
         if key in known:
             known[key] = replace(known[key][0], count=known[key][0].count + 1), is_note
         else:
             known[key] = (
-                Finding(kind=kind, message=message, core=self.block, location=self._node.location, **details),
+                Finding(
+                    kind=kind,
+                    message=message,
+                    core=self.block,
+                    location=self._node.location,
+                    stack=self._node.stack,
+                    **details,
+                ),
                 is_note,
             )
 
@@ -129,7 +137,7 @@ class Launch:
         self.arrays: list[tuple[str, np.ndarray]] = []
         self.bitmaps: list[tuple[np.ndarray, np.ndarray]] = []
         self._tensors: list[bridge.GlobalTensor] = []
-        self._regions: dict[int, int] = {}  # of each pointer argument
+        self._pointers: dict[int, tuple[int, int]] = {}  # the address and the region of each pointer argument
         self._undefined: set[int] = set()
 
     def _borrow_storages(self) -> None:
@@ -160,7 +168,8 @@ class Launch:
         self._tensors.append(tensor)
         self.arrays.append((name, array))
         self.bitmaps += [] if defined is None else [(array, defined)]
-        self._regions |= dict.fromkeys(arguments, bridge.region_address(tensor))
+        for at in arguments:  # an empty tensor has no address of its own
+            self._pointers[at] = self._values[at].data_ptr() or array.ctypes.data, bridge.region_address(tensor)
 
     def _run_programs(self) -> None:
         __tracebackhide__ = True
@@ -172,7 +181,7 @@ class Launch:
         regions = np.array([len(self._tensors), *map(bridge.region_address, self._tensors)], np.int64)
         words = [*self.grid, regions.ctypes.data]
         for at, (value, kind) in enumerate(zip(self._values, self.kernel.kinds, strict=True)):
-            words += (value.data_ptr(), self._regions[at]) if kind.is_ptr() else (_word(value, kind), 0)
+            words += self._pointers[at] if kind.is_ptr() else (_word(value, kind), 0)
         table = np.array(words, np.int64)
         function, links, launch, idle = code.function, code.links.ctypes.data, table.ctypes.data, list[Program]()
 
@@ -182,6 +191,7 @@ class Launch:
             function(core, links, launch, program.address, id(program), block)
             idle.append(program)
 
+        budget = self.session.budget or BASE_BUDGET + BUDGET_PER_ELEMENT * sum(it.size for _, it in self.arrays)
         bridge.launch(
             self.device,
             self.kernel.name,
@@ -189,7 +199,7 @@ class Launch:
             run,
             self._tensors,
             self.kernel.polls,
-            self.session.budget,
+            budget,
         )
         code.scratches.extend(it.scratch for it in idle[:1])
         if is_traced:

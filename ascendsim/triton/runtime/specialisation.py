@@ -59,7 +59,7 @@ class Specialisation:
         accesses = pointees(self._body)
         self.read = {at for node, found in accesses.items() if node.op != "store" for at in found}
         self.written = {at for node, found in accesses.items() if node.op != "load" for at in found}
-        self.polls = [Site(it.detail.name, it.location) for it in accesses if it.detail.is_volatile]
+        self.polls = [Site.of(it) for it in accesses if it.detail.is_volatile]
         self._limits: dict[Chip, list[tuple[Finding, bool]]] = {}
         self._code: dict[Checks, Code] = {}
 

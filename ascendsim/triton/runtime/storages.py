@@ -11,8 +11,8 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 GARBAGE = 0xCD
+TELLING_BYTES = 4  # an element this wide does not hold the pattern by chance
 _WORD = 8  # bytes for each byte of a bitmap
-_GARBAGE_WORD = np.uint64(int.from_bytes(bytes([GARBAGE]) * _WORD))
 _ALL_DEFINED = 0xFF
 _DEVICE, _DEFINED = "_ascendsim_device", "_ascendsim_defined"
 
@@ -37,7 +37,7 @@ def as_bytes(storage: Any) -> np.ndarray:
 
 
 def device_of(storage: Any) -> str | None:
-    """ "npu", "cpu" for a tensor that the code put there itself, or None."""
+    """Either "npu"; or "cpu", for a tensor that the code put there by name; or None."""
     return getattr(storage, _DEVICE, None)
 
 
@@ -78,7 +78,7 @@ def define(tensor: Any) -> None:
     size = tensor.element_size()
     if tensor.is_contiguous() and tensor.numel() * size == storage.nbytes():
         set_bitmap(storage, None)
-    elif size < 4:  # a wider element shows by its bits that it was written
+    elif size < TELLING_BYTES:
         flags = np.unpackbits(bitmap, bitorder="little")
         strides = [it * size for it in tensor.stride()]
         as_strided(flags[tensor.storage_offset() * size :], (*tensor.shape, size), (*strides, 1))[...] = 1
@@ -86,22 +86,16 @@ def define(tensor: Any) -> None:
 
 
 def refresh(storage: Any, itemsize: int) -> np.ndarray | None:
-    """`bitmap_of`, after taking in what the host has written. A word that it has changed counts as written whole,
-    unless its elements are wide enough that none would hold the pattern by chance."""
-    if (bitmap := bitmap_of(storage)) is None:
-        return None
-    unfinished = np.flatnonzero(bitmap != _ALL_DEFINED)
-    if unfinished.size:
-        first, data = unfinished[0], as_bytes(storage)
-        data = data[first * _WORD : (unfinished[-1] + 1) * _WORD]
-        if not (data == GARBAGE).all():
-            known = bitmap[first : unfinished[-1] + 1]
-            changed = np.packbits(data != GARBAGE, bitorder="little") & ~known
-            for part in (0x0F, 0xF0) if itemsize == 4 else (_ALL_DEFINED,):
-                known[changed & part != 0] |= part
-            if (known != _ALL_DEFINED).any():
-                return bitmap
-        else:
+    """`bitmap_of`, after taking in what the host has written. A changed byte stands for its element, or if that is
+    narrow for its word."""
+    bitmap = bitmap_of(storage)
+    if bitmap is not None and (unfinished := np.flatnonzero(bitmap != _ALL_DEFINED)).size:
+        first, end = unfinished[0], unfinished[-1] + 1
+        known, data = bitmap[first:end], as_bytes(storage)[first * _WORD : end * _WORD]
+        changed = np.packbits(data != GARBAGE, bitorder="little") & ~known
+        for part in (0x0F, 0xF0) if itemsize == TELLING_BYTES else (_ALL_DEFINED,):
+            known |= (changed & part != 0) * np.uint8(part)
+        if (known != _ALL_DEFINED).any():
             return bitmap
     set_bitmap(storage, None)
     return None
