@@ -145,10 +145,12 @@ def test_branches_loops_and_returns(clean):
 def ping_pong(a_ptr, b_ptr, rounds):
     lanes = tl.arange(0, 5)
     source, target, older, newer = a_ptr, b_ptr, lanes * 0, lanes
+    passes = tl.zeros_like(lanes)
     for _ in range(rounds, 0, -1):
         older, newer = newer, older + newer
         tl.store(target + lanes, tl.load(source + lanes) + newer)
-        source, target = target, source
+        source, target, passes = target, source, passes + 1
+    tl.device_assert(passes == rounds)
 
 
 def test_a_loop_swaps_pointers_and_blocks(clean):

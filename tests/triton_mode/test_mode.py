@@ -1,18 +1,20 @@
 import gc
 import os
+import re
 import subprocess
 import sys
 import weakref
+from pathlib import Path
 
 import pytest
 
-import ascendsim
 from ascendsim import Kind, npu
 from ascendsim.cli import main
 from ascendsim.triton import TritonMode
 
 from .standins import tl, torch, triton
 
+ROOT = Path(__file__).parents[2]
 SCALE = tl.constexpr(2)
 
 
@@ -171,4 +173,15 @@ with TritonMode():
     optimiser.step()
 assert torch.compile(lambda x: x + 1, backend="eager")(weight).tolist() == [1, 1]
 """
-    subprocess.run([sys.executable, "-c", program], check=True, cwd=os.path.dirname(ascendsim.__path__[0]))
+    subprocess.run([sys.executable, "-c", program], check=True, cwd=ROOT)
+
+
+def test_the_manuals_first_example_prints_what_it_shows(pytester, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    page = (ROOT / "docs" / "triton.md").read_text(encoding="utf-8")
+    source, session = re.findall(r"^```(?:text|console)\n(.*?)^```$", page, re.MULTILINE | re.DOTALL)[:2]
+    command, *shown = session.splitlines()
+    (pytester.path / "test_add.py").write_text(source)
+    result = pytester.runpytest_subprocess("-p", "ascendsim.testing.plugin", *command.split()[2:])
+    result.assert_outcomes(failed=1)
+    assert all(line in result.stdout.str() for line in shown)

@@ -137,6 +137,10 @@ class _Loop:
 
         return map_leaves(self.before, current)
 
+    def _may_drift(self, path: Path) -> bool:
+        initial = self.initial[path]
+        return isinstance(initial, tensor) and bool(uniform(initial.node).shape) and not initial.dtype.is_floating()
+
     def close(self, entered: Scope, left: Scope) -> bool:
         """End a pass of the body. Returns False if it must be built again."""
         starts, ends, values = _leaves(entered), _leaves(left), []
@@ -153,7 +157,7 @@ class _Loop:
                 self.carried.add(path)
             elif (end := to_tensor(end)).type != start.type:
                 raise TypeError(f"{path[0]} is {start} before this loop, and {end} in it; its type must stay the same")
-            elif start.shape and not start.dtype.is_floating() and (steps := _steps_between(start.node, end.node)):
+            elif self._may_drift(path) and (steps := _steps_between(start.node, end.node)):
                 distance = self.variables[path]
                 for step in steps if path in self.drifting else ():
                     distance = lanewise("add", distance.dtype, distance, uniform(step))

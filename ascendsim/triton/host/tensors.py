@@ -78,11 +78,14 @@ class NpuTensors(TorchFunctionMode):
             return _PROPERTIES[func]
         if func in _SPECIAL and (answer := _SPECIAL[func](*args, **kwargs)) is not None:
             return answer
+        if func is Tensor.copy_ and len(args) > 1 and len(set(map(id, list(_storages(args[:2]))))) == 1:
+            args[1] = args[1].clone()  # code for the device shifts rows so, which the host's copy would smear
         if func is Tensor.cpu:
             func, args = Tensor.to, [args[0], "cpu"]
         asked, given = _device_asked_for(func, args, kwargs), list(_storages([*args, *kwargs.values()]))
         devices = set(map(storages.device_of, given))
-        device = asked or ("npu" if "npu" in devices else "cpu" if "cpu" in devices else None)
+        device = "npu" if asked == "npu" or "npu" in devices else "cpu" if "cpu" in devices else None
+        device = device and (asked or device)  # a tensor that was never on the npu keeps no mark
         with routing.routed(self, args, device == "npu" or (device is None and bool(given))):
             result = func(*args, **kwargs)
         _note_host_writes(func, args, kwargs)

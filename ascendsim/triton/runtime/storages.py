@@ -37,7 +37,7 @@ def as_bytes(storage: Any) -> np.ndarray:
 
 
 def device_of(storage: Any) -> str | None:
-    """Either "npu"; or "cpu", for a tensor that the code put there by name; or None."""
+    """Either "npu"; or "cpu", for what has been brought back from there; or None."""
     return getattr(storage, _DEVICE, None)
 
 
