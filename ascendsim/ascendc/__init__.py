@@ -2,5 +2,6 @@
 
 from .errors import BuildError, NotModelledError
 from .kernels import kernel
+from .projects import operator
 
-__all__ = ["BuildError", "NotModelledError", "kernel"]
+__all__ = ["BuildError", "NotModelledError", "kernel", "operator"]

@@ -45,10 +45,10 @@ class Built(NamedTuple):
     stamps: Mapping[str, tuple[int, int] | None]  # of the user's files that went into it
 
     def is_current(self) -> bool:
-        return all(_stamp(file) == stamp for file, stamp in self.stamps.items())
+        return all(stamp(file) == known for file, known in self.stamps.items())
 
 
-def _stamp(file: str) -> tuple[int, int] | None:
+def stamp(file: str) -> tuple[int, int] | None:
     try:
         status = os.stat(file)
     except OSError:
@@ -56,7 +56,12 @@ def _stamp(file: str) -> tuple[int, int] | None:
     return status.st_ctime_ns, status.st_size
 
 
-def _preprocess(compiler: Compiler, unit: Unit) -> bytes:
+def stamps_of(preprocessed: bytes) -> dict[str, tuple[int, int] | None]:
+    files = (os.fsdecode(codecs.escape_decode(it)[0]) for it in set(_LINE_MARKER.findall(preprocessed)))
+    return {file: stamp(file) for file in files if is_users(file) and os.path.isfile(file)}
+
+
+def preprocess(compiler: Compiler, unit: Unit) -> bytes:
     macros = ["__ASCENDSIM__=1", f"ASCENDSIM_AUTO_SYNC={int(unit.auto_sync)}"]
     if unit.architecture:
         macros += [f"__NPU_ARCH__={unit.architecture}", *_ARCHITECTURE_MACROS[unit.architecture]]
@@ -77,9 +82,8 @@ def _preprocess(compiler: Compiler, unit: Unit) -> bytes:
 
 def compile_unit(compiler: Compiler, unit: Unit) -> Built:
     """An object file, with the hooks that the runtime answers."""
-    text = _preprocess(compiler, unit)
-    files = (os.fsdecode(codecs.escape_decode(it)[0]) for it in set(_LINE_MARKER.findall(text)))
-    stamps = {file: _stamp(file) for file in files if is_users(file) and os.path.isfile(file)}
+    text = preprocess(compiler, unit)
+    stamps = stamps_of(text)
     words = [*LANGUAGE, *compiler.watching, "-w"]
 
     def fill(folder: Path) -> None:

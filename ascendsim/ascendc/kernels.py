@@ -179,14 +179,14 @@ def _rebuilt(unit: Unit, entry: str, compiler: PathLike | None, isolated: bool) 
     return SourceKernel(unit, entry, compiler=compiler, isolated=isolated)
 
 
-def _path(name: str, value: Any) -> Path:
+def checked_path(name: str, value: Any) -> Path:
     if not isinstance(value, str | os.PathLike):
         raise TypeError(f"{name} must be a path, not {value!r}")
     return Path(os.path.abspath(Path(value).expanduser()))
 
 
 def checked_file(name: str, value: Any) -> Path:
-    path = _path(name, value)
+    path = checked_path(name, value)
     if not path.is_file():
         raise FileNotFoundError(
             f"{name} must be a file, and {path} {'is not one' if path.exists() else 'does not exist'}"
@@ -199,7 +199,7 @@ def checked_file(name: str, value: Any) -> Path:
 
 def checked_folders(include: PathLike | Iterable[PathLike] | None) -> tuple[Path, ...]:
     listed = include if isinstance(include, Iterable) and not isinstance(include, str) else [include] * bool(include)
-    folders = tuple(_path("include", it) for it in listed)
+    folders = tuple(checked_path("include", it) for it in listed)
     for folder in folders:
         if not folder.is_dir():
             raise NotADirectoryError(f"include must name folders, and {folder} is not one")

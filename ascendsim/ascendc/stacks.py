@@ -43,7 +43,8 @@ def _frame(address: int) -> Frame | None:
 def _has_hooks(library: Path) -> bool:
     """Whether we built it. Reading the lines of the system's libraries, or Python's, would take long."""
     try:
-        return b"__tsan_init" in (content := library.read_bytes()) and b"ascendsim_run_block" not in content
+        content = library.read_bytes()
+        return b"__sanitizer_cov_trace_pc" in content and b"ascendsim_run_block" not in content
     except OSError:
         return False
 

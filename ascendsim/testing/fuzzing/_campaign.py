@@ -12,11 +12,13 @@ from typing import Any
 from hypothesis import strategies as st
 
 from ...arrays import as_flag, as_integer
+from ...ascendc.projects import ProjectOperator
 from ...chips import Chip, resolve_chip
 from ...operators import OPERATORS, Operator, find_operator
 from ..strategies import cases, chips
 from ..strategies._cases import PATHS
 from ..strategies._chips import real_chips
+from ..strategies._projects import project_arguments
 from ._ledger import Ledger
 from ._results import Campaign
 from ._search import Search
@@ -89,7 +91,8 @@ def fuzz(
 ) -> Campaign:
     """Hold a kernel to `assert_sound` for `seconds` or `max_cases`, then shrink the failures for `shrink_seconds`.
 
-    strategy: draws a Case, or a dict of arguments. A built-in operator has its own.
+    strategy: draws a Case, or a dict of arguments. A built-in operator has its own. For an operator project it may
+        draw only a shape, or a dict with shapes in it.
     chip: a chip or a strategy of chips, unless `strategy` draws a Case. By default a built-in operator gets real and
         made-up chips, and a user's gets the real ones of its architecture.
     catalogue: False reports a catalogued defect as a failure too, wherever a check or the reference shows it.
@@ -113,6 +116,8 @@ def fuzz(
         raise ValueError(f"{found.name} is not built in, so it needs a strategy that draws its arguments")
     if not isinstance(strategy, st.SearchStrategy | None):
         raise TypeError(f"strategy must be a Hypothesis strategy, not {strategy!r:.60}")
+    if strategy is not None and isinstance(found, ProjectOperator):
+        strategy = project_arguments(found.definition, strategy)
     job = Job(
         operator=found.name if is_built_in else found,
         strategy=mixed_cases(found.name, chip=chip) if strategy is None else strategy,

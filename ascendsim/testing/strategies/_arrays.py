@@ -49,9 +49,11 @@ def _elements(style: str, generator: np.random.Generator, count: int, dtype: np.
     return values
 
 
-def draw_values(draw: st.DrawFn, shape: Sequence[int], dtype: np.dtype, *, zeros: bool = False) -> np.ndarray:
+def draw_values(
+    draw: st.DrawFn, shape: Sequence[int], dtype: np.dtype, *, zeros: bool = False, styles: tuple[str, ...] = _STYLES
+) -> np.ndarray:
     """Shrinks to 1, 2, 3 and so on, or to `zeros`."""
-    style, generator = draw(st.sampled_from(("zeros",) * zeros + _STYLES)), draw_generator(draw)
+    style, generator = draw(st.sampled_from(("zeros",) * zeros + styles)), draw_generator(draw)
     with np.errstate(all="ignore"):
         return np.resize(_elements(style, generator, min(math.prod(shape), _PERIOD), dtype), shape)
 

@@ -1,0 +1,31 @@
+// What the vendor's build adds to a project's kernel, beside its dtypes, its key and its tiling structs.
+#pragma once
+
+#include "graph/c_types.h"
+#include "kernel_operator.h"
+
+#define __tiling_data_ptr__
+#define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, tiling) \
+    const Struct* name = reinterpret_cast<const Struct*>(tiling);
+#define COPY_TILING_WITH_STRUCT(Struct, from, name)                    \
+    const Struct name##_copy = ::ascendsim::read_tiling<Struct>(from); \
+    const Struct* name = &name##_copy;
+#define COPY_TILING_WITH_ARRAY(Type, length, from, name) \
+    Type name##_copy[length];                            \
+    memcpy(name##_copy, from, sizeof name##_copy);       \
+    const Type(*name)[length] = &name##_copy;
+
+#ifdef ASCENDSIM_SURVEY
+#undef __global__
+#undef __schedmode__
+#undef TILING_KEY_IS
+#undef REGISTER_TILING_DEFAULT
+#undef REGISTER_TILING_FOR_TILINGKEY
+#undef GET_TILING_DATA_WITH_STRUCT
+#define __global__ ascendsim_mark(entry, )
+#define __schedmode__(mode) ascendsim_mark(schedule_mode, mode)
+#define TILING_KEY_IS(value) ascendsim_mark(key, value)
+#define REGISTER_TILING_DEFAULT(...) ascendsim_mark(default_struct, __VA_ARGS__)
+#define REGISTER_TILING_FOR_TILINGKEY(condition, ...) ascendsim_mark(keyed_struct, condition, __VA_ARGS__)
+#define GET_TILING_DATA_WITH_STRUCT(Struct, ...) ascendsim_mark(read_struct, Struct)
+#endif

@@ -1,0 +1,1 @@
+add_modules_sources(OPTYPE keep_positive DEPENDENCIES shared_utils)

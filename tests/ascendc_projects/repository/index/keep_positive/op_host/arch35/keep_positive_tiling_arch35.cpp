@@ -1,0 +1,3 @@
+#include <cstdint>
+
+uint32_t BlocksOnThe950() { return 3; }

@@ -1,0 +1,1 @@
+add_kernel_sources(COMPUTE_UNITS ascend950 AUTO_SYNC false)

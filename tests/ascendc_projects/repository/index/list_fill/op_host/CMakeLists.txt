@@ -1,0 +1,1 @@
+add_modules_sources(OPTYPE list_fill DEPENDENCIES shared_utils)
