@@ -17,6 +17,7 @@ from .compilers import LANGUAGE, Compiler
 from .diagnostics import build_error
 from .generation import INCLUDE, generated
 from .launch_syntax import rewrite_launches
+from .qualifiers import rewrite_qualifiers
 from .sources import WRAPPER, is_users
 
 _ARCHITECTURE_MACROS = {
@@ -77,7 +78,7 @@ def preprocess(compiler: Compiler, unit: Unit) -> bytes:
     )
     if done.returncode:
         raise build_error(unit.source, done.stderr)
-    return rewrite_launches(done.stdout)
+    return rewrite_launches(rewrite_qualifiers(done.stdout))
 
 
 def compile_unit(compiler: Compiler, unit: Unit) -> Built:

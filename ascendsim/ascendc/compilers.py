@@ -21,8 +21,20 @@ _OLDEST = {"clang": 14, "g++": 12}
 LANGUAGE = ("-std=c++20", "-fPIC", "-fno-omit-frame-pointer", "-ffp-contract=off", "-U_FORTIFY_SOURCE")
 # Optimisers merge equal calls, and a finding would then name the wrong line.
 _FAITHFUL = ("-O0", "-gdwarf-4", "-fno-strict-aliasing", "-funsigned-char")
+_STORE_THROUGH_POINTERS = ("frexpf", "modff", "remquof", "sincosf")
 # The linker sends the user's calls of these to the runtime.
-WRAPPED = ("memcpy", "memmove", "memset", "memcmp", "printf", "exit", "_exit", "abort")
+WRAPPED = (
+    "memcpy",
+    "memmove",
+    "memset",
+    "memcmp",
+    "printf",
+    "exit",
+    "_exit",
+    "abort",
+    "clock",
+    *_STORE_THROUGH_POINTERS,
+)
 _GUARDS = ("__cxa_guard_acquire", "__cxa_guard_release")
 
 _CLANG_HOOKS = (

@@ -23,6 +23,9 @@ _UNKNOWN = re.compile(
     r"(?:undeclared identifier|unknown type name|no template named|no arguments to) '(\w+)'"
     r"|'(\w+)' (?:was not declared|has not been declared|does not name a type)"
 )
+_ONLY_ON_950 = re.compile(
+    r"(?:named|identifier|^) ?'(?:AscendC::)?(Reg|MicroAPI|Simt|asc_vf_call|threadIdx|dim3|__VEC_SCOPE__)'"
+)
 _NO_FORM = re.compile(r"no matching (?:member )?function for call to '(?:[^'(]*::)?(\w+)")
 _MISSING_HEADER = re.compile(r"'(.+)' file not found|(.+): No such file or directory")
 _NOISE = re.compile(r"; did you mean .*| \(aka '[^']*'\)| \{aka '[^']*'\}| \[-f\w+\]")
@@ -58,6 +61,8 @@ def _explained(text: str) -> tuple[str, bool]:
     """The message with our advice, and whether it may be about something that we lack."""
     text = _NOISE.sub("", text).replace("ascendsim::NarrowFloat<5, 10>", "half")
     text = text.replace("ascendsim::NarrowFloat<8, 7>", "bfloat16_t")[:_LONGEST_MESSAGE]
+    if match := _ONLY_ON_950.search(text):
+        return f"{match[1]} exists only on the 950; launch on such a chip, or build with --npu-arch=dav-3510", False
     if match := _UNDECLARED.search(text):
         return f"ascendsim does not model {match[match.lastindex or 0]}, or Ascend C has no such name", True
     if match := _UNKNOWN.search(text):

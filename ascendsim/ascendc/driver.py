@@ -80,6 +80,8 @@ class _Job:
             self.architecture = _architecture(value)
         elif flag == "--cce-auto-sync":
             self.auto_sync = value != "off"
+        elif word == "--enable-simt":
+            self.preprocessing += ["-D", "ASCENDSIM_ONLY_SIMT"]
         elif word in ("-c", "-shared"):
             self.only_compiles, self.is_shared = self.only_compiles or word == "-c", self.is_shared or word != "-c"
         elif word.startswith("-Wl,") or word == "-pthread":

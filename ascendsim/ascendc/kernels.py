@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..arrays import as_flag
-from ..chips import ASCEND_910B, Chip
+from ..chips import ASCEND_910B, ASCEND_950, Chip
 from ..findings import Finding, Kind
 from ..simulator.language import Device, Kernel
 from ..simulator.runtime import handover
@@ -23,13 +23,23 @@ from .dialect import AscendC
 from .errors import BuildError
 from .isolation import ChildDied, in_child, is_being_debugged
 from .loading import AddressSpace, Runtime
+from .registers_and_threads import launch_defines, require_threads_given
 from .signatures import ENTRY_POINTER, Signature, signature_of
 
 _ENTRY = re.compile(r"(?:::)?(?:\w+::)*(?P<name>[^\W\d]\w*)\s*(?:<[^\n;{}]*>)?")
 _EPILOGUE = """
 extern "C" {{
 auto* {pointer} = &{entry};
-void ascendsim_entry(void* arguments) {{ ::ascendsim::call_packed({pointer}, arguments); }}
+void ascendsim_entry(void* arguments) {{
+#ifdef ASCENDSIM_DYNAMIC_BYTES
+    ::ascendsim::simt::give_dynamic_bytes(ASCENDSIM_DYNAMIC_BYTES);
+#endif
+#ifdef ASCENDSIM_THREADS
+    ::ascendsim::simt::in_threads({{ASCENDSIM_THREADS}}, 0, [=] {{ ::ascendsim::call_packed({pointer}, arguments); }});
+#else
+    ::ascendsim::call_packed({pointer}, arguments);
+#endif
+}}
 }}
 """
 WRAPS_UNCHECKED = Finding(
@@ -105,6 +115,7 @@ class SourceKernel(NativeKernel):
                 raise self._blamed_on_entry(error) from None
             if not (signature := signature_of(library.path)):
                 raise BuildError(f"{self._unit.source.name} declares {self._entry_name}, but does not define it")
+            require_threads_given(self.name, library.path)
             self._builds[self._architecture] = _Build(compiler, library, signature)
             return self._builds[self._architecture]
 
@@ -230,6 +241,8 @@ def kernel(
     architecture: int | None = None,
     compiler: PathLike | None = None,
     isolated: bool = True,
+    threads: int | Sequence[int] | None = None,
+    dynamic_ub_bytes: int = 0,
 ) -> Kernel:
     """The function `entry` of an Ascend C file, as a kernel for `lang.launch`.
 
@@ -239,11 +252,13 @@ def kernel(
     architecture: ASCEND_910B or ASCEND_950. By default that of each launch's chip, or the 910B's.
     compiler: a clang++ or a g++, or "zig". By default ASCENDSIM_CXX, or the first of these that is installed.
     isolated: whether a launch runs in a child process. Without one it starts sooner. Under gdb there is none.
+    threads: for a pure SIMT kernel, those of a block: a number, or (x, y, z). It is then a kernel for the 950.
+    dynamic_ub_bytes: the size of its `extern __ubuf__` array.
     """
     unit = Unit(
         source=checked_file("source", source),
-        architecture=architecture,
-        defines=checked_defines(defines),
+        architecture=architecture or (None if threads is None else ASCEND_950),
+        defines=checked_defines(defines) | launch_defines(threads, dynamic_ub_bytes),
         include=checked_folders(include),
         auto_sync=as_flag("auto_sync", auto_sync),
     )

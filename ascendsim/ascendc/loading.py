@@ -20,7 +20,10 @@ from .stacks import Stacks
 
 SOURCES = Path(__file__).parent / "runtime"
 RUNTIME_FLAGS = (*LANGUAGE, "-O2", "-fno-optimize-sibling-calls", "-fno-semantic-interposition", "-fno-exceptions")
-_SHARED_HEADERS = ("ascendsim/bridge.h", "ascendsim/keywords.h", "ascendsim/floats.h", "ascendsim/host.h", "acl/acl.h")
+_SHARED_HEADERS = (
+    *("ascendsim/bridge.h", "ascendsim/keywords.h", "ascendsim/floats.h", "ascendsim/host.h", "acl/acl.h"),
+    *("register/bridge.h", "simt/bridge.h"),
+)
 _SONAME = "libascendsim_runtime.so"  # by which a program finds the one that is loaded already
 _PREFERRED_START = 1 << 44  # the same in every process, so that a printed pointer is too
 _MAP_NORESERVE = 0x4000

@@ -24,6 +24,7 @@ from ..simulator.state.inspection import undefined_elements
 from ..simulator.state.regions import Region
 from ..simulator.target.dtypes import NUMPY_DTYPES
 from ..simulator.target.memories import UB
+from . import registers_and_threads
 
 _KINDS = {
     State: "core",
@@ -75,9 +76,10 @@ def _stub(name: str, routine: Any, counter: int | None) -> Stub:
 
 @functools.cache
 def stubs() -> tuple[Stub, ...]:
-    """Every instruction, and then the step budget's routine, which only the runtime calls."""
+    """Every instruction, the routines for registers and threads, and last the step budget's."""
     methods = sorted(registry.INSTRUCTIONS, key=lambda it: it.name)
-    return *(_stub(it.name, it.routine, it.counter) for it in methods), _stub("spend", spend, None)
+    others = (_stub(it.function.__name__, it, None) for it in (*registers_and_threads.ROUTINES, spend))
+    return *(_stub(it.name, it.routine, it.counter) for it in methods), *others
 
 
 def ascend_c_names() -> dict[str, str]:
@@ -105,6 +107,7 @@ def facts() -> dict[str, int]:
     """The numbers that instructions take."""
     named = {name: getattr(language, name) for name in language.__all__}
     return {name: value for name, value in named.items() if type(value) is int} | {
+        **registers_and_threads.FACTS,
         "COUNT_FORM": COUNT_FORM,
         "PLAIN": PLAIN,
         "NEXT_FREE": NEXT_FREE,
@@ -123,7 +126,7 @@ def layouts() -> dict[str, int]:
     for handle in ("Tensor", "Value", "Queue"):
         found |= {f"{handle}_{word}".upper(): at for at, word in enumerate(Handle.layouts[handle])}
         found[f"{handle.upper()}_WORDS"] = len(Handle.layouts[handle])
-    return found
+    return found | registers_and_threads.LAYOUTS
 
 
 # A block

@@ -95,6 +95,7 @@ class Stacks:
         called = [frame for frame in frames[: frames.index(users[0])] if is_ours(frame.file)]
         what = ctypes.string_at(site.what).decode() if site.what else ""
         api = _plain_name(self._demangle(called[-1].symbol)) if called else ""
-        name = api if api[:1].isupper() and api != "NarrowFloat" else what or api or UNNAMED
+        is_api = (api[:1].isupper() and api not in ("NarrowFloat", "Scope")) or api.startswith("asc_")
+        name = api if is_api else what or api or UNNAMED
         location, *callers = (Location(frame.file, frame.line) for frame in users)
         return Site(name, location, tuple(callers), _declared_name(users[0]))

@@ -24,3 +24,8 @@
 #include "ascendsim/tiling.h"
 #include "ascendsim/traits.h"
 #include "more/more.h"
+
+#if __NPU_ARCH__ == 3510
+#include "register/register.h"
+#include "simt/simt.h"
+#endif

@@ -29,6 +29,13 @@ struct Range {
     bool holds(uint64_t address) const { return address - start < size; }
 };
 
+namespace registers {
+struct Unit;
+}
+namespace simt {
+struct Team;
+}
+
 struct Block {
     Launch launch;
     Word state, host, ub;
@@ -59,6 +66,13 @@ struct Block {
 
     std::map<uint8_t*, uint8_t> statics;  // bytes of static variables that this block has changed, as others see them
     std::vector<std::unique_ptr<char[]>> kept;
+
+    int function_depth;  // of register functions
+    std::shared_ptr<registers::Unit> registers;
+    std::shared_ptr<simt::Team> team;  // the threads of the SIMT call in progress
+    std::unordered_map<uint64_t, void*> shared_arrays;
+    Word dynamic_bytes;
+    void* dynamic_memory;
 };
 
 // The block whose own code this thread is running. It is null in host code, and within the machine and Python.
@@ -98,6 +112,18 @@ struct Place {
 Place place_of(const Block& block, View view);
 bool is_allocated(Place place, size_t size);  // whether the machine has bytes there, even if they are another buffer's
 View view_of(Block& block, Place place, DType dtype);
+uint64_t window_start(uint64_t window);
+bool is_in_ub(uint64_t address);
+
+namespace registers {
+Word load_scalar(Block& block, Site* site, View view, int size);
+void store_scalar(Block& block, Site* site, View view, int size, Word bits);
+}  // namespace registers
+namespace simt {
+void make_declared_arrays(Block& block);
+void show_place(Block& block);  // in threadIdx and the like
+void tick(Block& block);
+}  // namespace simt
 
 template <class T>
 Word word(T* pointer) {

@@ -41,6 +41,7 @@ __attribute__((noinline)) void enter(Block& block) {
     void* arguments = alloca(block.launch.size + 1);
     std::memcpy(arguments, reinterpret_cast<void*>(block.launch.arguments), block.launch.size);
     resume(block);
+    simt::make_declared_arrays(block);
     reinterpret_cast<void (*)(void*)>(block.launch.entry)(arguments);
     complete_store(block);
 }
@@ -62,6 +63,7 @@ void resume(Block& block) {
     if (owner_of_statics != &block) {
         give_statics_to(&block);
         block_idx = block.locals.index, block_num = block.locals.blocks;
+        simt::show_place(block);
     }
 }
 

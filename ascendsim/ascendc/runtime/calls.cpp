@@ -17,9 +17,6 @@ uint64_t allocation_start(uint64_t slot) {
     return reserved.start + slot * facts::ALLOCATION_SPAN + facts::ALLOCATION_SPAN / 2;
 }
 
-// Windows start at multiples of 4 GiB, so that a pointer's low 32 bits are its offset in the UB, as on the chip.
-uint64_t window_start(uint64_t window) { return reserved.start + GLOBAL_BYTES + (window + 1) * facts::WINDOW_SPAN; }
-
 // Once all are taken, it is that of a buffer that a reset has given up.
 size_t new_window(Block& block, Word region) {
     if (block.buffers.size() < facts::WINDOWS) {
@@ -37,6 +34,11 @@ size_t new_window(Block& block, Word region) {
 }
 
 }  // namespace
+
+// Windows start at multiples of 4 GiB, so that a pointer's low 32 bits are its offset in the UB, as on the chip.
+uint64_t window_start(uint64_t window) { return reserved.start + GLOBAL_BYTES + (window + 1) * facts::WINDOW_SPAN; }
+
+bool is_in_ub(uint64_t address) { return address - reserved.start >= GLOBAL_BYTES; }
 
 Place place_of(const Block& block, View view) {
     uint64_t offset = view.origin - reserved.start;

@@ -89,6 +89,7 @@ void __sanitizer_cov_trace_pc() {
         halt(*block, Request::FAULT, site_of(*block, ASCENDSIM_FRAME, "the kernel"), word("has overflowed its stack"));
     }
     spend_fuel(*block, ASCENDSIM_FRAME, STEPS_AT_ONCE);
+    if (block->team) simt::tick(*block);
 }
 
 void __wrap_exit(int status) {

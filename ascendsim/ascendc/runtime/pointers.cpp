@@ -25,10 +25,15 @@ View view_at(uint64_t address, size_t width) {
                          : DType::uint8};
 }
 
+// A register function has a scalar unit of its own for the UB.
+bool is_functions(const Block& block, View view) { return block.function_depth && is_in_ub(view.address); }
+
 void fetch(Block& block, Site* site, Range range) {
     for (size_t done = 0, width; done < range.size; done += width) {
         width = width_of(range.size - done);
-        Word bits = load_at(block, site, view_at(range.start + done, width));
+        View view = view_at(range.start + done, width);
+        Word bits =
+            is_functions(block, view) ? registers::load_scalar(block, site, view, width) : load_at(block, site, view);
         std::memcpy(reinterpret_cast<void*>(range.start + done), &bits, width);
     }
 }
@@ -126,7 +131,11 @@ void complete_store(Block& block) {
     for (size_t done = 0, width; done < range.size; done += width) {
         Word bits = 0;
         std::memcpy(&bits, reinterpret_cast<void*>(range.start + done), width = width_of(range.size - done));
-        store_at(block, block.store.site, view_at(range.start + done, width), bits);
+        if (View view = view_at(range.start + done, width); is_functions(block, view)) {
+            registers::store_scalar(block, block.store.site, view, width, bits);
+        } else {
+            store_at(block, block.store.site, view, bits);
+        }
     }
 }
 
@@ -157,7 +166,7 @@ void __tsan_ignore_thread_begin() {}
 void __tsan_ignore_thread_end() {}
 
 // The linker sends the user's calls here, and the compiler's copies of structs.
-void* __wrap_memcpy(void* target, const void* source, size_t size) {
+__attribute__((noinline)) void* __wrap_memcpy(void* target, const void* source, size_t size) {
     return move(target, source, size, ASCENDSIM_FRAME);
 }
 void* __wrap_memmove(void* target, const void* source, size_t size) {

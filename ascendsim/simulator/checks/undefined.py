@@ -3,10 +3,10 @@
 from typing import cast
 
 from ...findings import Kind
-from ..jit.routine import inlined, routine
+from ..jit.routine import routine
 from ..state.cores import State
 from ..state.launches import Launch
-from ..state.origins import OUTSIDE, OVERFLOWED, SPOILED, Origin, Origins
+from ..state.origins import OUTSIDE, OVERFLOWED, OVERREAD, SPOILED, UNSET, Origin, Origins
 from ..state.regions import Region
 from ..state.sites import label_name, site_at
 from .problems import Description, Event, complain, problem, report
@@ -29,10 +29,12 @@ def origin_of(event: Event, mark: int) -> Origin:
 def _explained(event: Event, mark: int, head: str) -> Description:
     origin = origin_of(event, mark)
     site = site_at(origin.site)
+    if site and origin.reason == UNSET:
+        return Description(f"{head} a register that {site.instruction} at {site.location} read before it was set")
     if not site or not origin.label:
         return Description(f"{head} memory that was never written")
     name, maker = label_name(origin.label), f"{site.instruction} at {site.location}"
-    if origin.reason == OUTSIDE:
+    if origin.reason in (OUTSIDE, OVERREAD):
         return Description(f"{head} outside {name}, where {maker} read it", follows=overrun_cause(name))
     if origin.reason == OVERFLOWED:
         return Description(f"{head} the part of {name} that does not fit the UB", follows=OVERFLOW_CAUSE)
@@ -61,10 +63,30 @@ _SCALAR_USED = problem(
 )
 
 
-@inlined
+def _describe_overread(event: Event, mark: int) -> Description:
+    origin = origin_of(event, mark)
+    name = label_name(origin.label)
+    message = (
+        f"{event.instruction} reads {name}[{origin.first}:{origin.end}], which runs outside that buffer, "
+        f"and {event.other_instruction} depends on the lanes from outside it; mask them, or make the buffer larger"
+    )
+    return Description(message, causes=overrun_cause(name))
+
+
+_OVERREAD = problem(Kind.OUT_OF_BOUNDS_READ, _describe_overread)
+
+
+@routine
 def _other_party(core: State, mark: int) -> int:
-    """The line that first read the value or, if that is this one, the line that made its buffer."""
+    """The line that first read the value or, if that is this one, the line that made its buffer.
+
+    A register's load from outside its buffer has been harmless until now, and is reported here.
+    """
     origin = core.launch.origins.entries[mark]
+    if origin.reason == OVERREAD and origin.site != core.site:
+        user, core.site = core.site, origin.site
+        complain(core, _OVERREAD(mark, other=user))
+        core.site = user
     return origin.label if origin.site == core.site else origin.site
 
 

@@ -5,11 +5,12 @@ from typing import Annotated
 from ..jit.formulas import formula
 from ..jit.records import Record, record
 
-# Undefined: never written; read from outside a region; read from past the end of the UB; left by a library call.
-UNWRITTEN, OUTSIDE, OVERFLOWED, SPOILED = range(4)
+# Undefined: never written; read from outside a region; read from past the end of the UB; left by a library call;
+# loaded into a register from outside a buffer; read from a register that nothing was put in.
+UNWRITTEN, OUTSIDE, OVERFLOWED, SPOILED, OVERREAD, UNSET = range(6)
 # Defined, but not the integer that the kernel may have meant.
-WRAPPED, ROUNDED = range(4, 6)
-CHANGED = 6  # by a cast that was not asked to round, which is a finding at once and leaves no mark
+WRAPPED, ROUNDED = range(6, 8)
+CHANGED = 8  # by a cast that was not asked to round, which is a finding at once and leaves no mark
 
 # Undefined marks are the greater, so that the greatest of several is the one to pass on.
 CLEAN, FIRST_LOSSY, FIRST_UNDEFINED, MARKS = 0, 1, 64, 256

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ascendsim/bridge.h"
+#include "simt/shared.h"
 
 namespace ascendsim {
 
@@ -54,3 +55,7 @@ ASCENDSIM_API Launcher<Kernel> launcher(const char* name, Kernel kernel, Word bl
 }
 
 }  // namespace ascendsim
+
+#if __NPU_ARCH__ == 3510
+#include "simt/launches.h"
+#endif

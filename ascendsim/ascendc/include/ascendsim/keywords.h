@@ -22,13 +22,29 @@
 
 // An address space of clang's would hide these pointers from the hooks that check them.
 #define __gm__
-#define __ubuf__
 #define __local_mem__
 #define __cbuf__
 #define __ca__
 #define __cb__
 #define __cc__
 #define GM_ADDR __gm__ uint8_t*
+
+#define __simd_callee__
+#define __simt_callee__
+#define __simt_vf__
+#define __maxnreg__(count)
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define LAUNCH_BOUND(threads) __launch_bounds__(threads)
+
+// The build rewrites these three after preprocessing.
+#ifdef __ASCENDSIM__
+#define __ubuf__ __ubuf__
+#define __simd_vf__ __simd_vf__
+#else
+#define __ubuf__
+#define __simd_vf__
+#define __launch_bounds__(threads)
+#endif
 
 #define __cube__ __attribute__((unavailable("ascendsim does not model the cube unit")))
 #define __mix__(cubes, vectors) ASCENDSIM_MIX_##cubes

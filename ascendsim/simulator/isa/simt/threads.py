@@ -14,7 +14,7 @@ from ...checks.budget import STEPS_BETWEEN_COUNTS, spend
 from ...checks.problems import complain, problem
 from ...jit.random import next_random, random_below
 from ...jit.records import offset_in
-from ...jit.routine import cold, routine
+from ...jit.routine import cold, inlined, routine
 from ...jit.strips import StripLoop
 from ...state.cores import State
 from ...state.handles import Core
@@ -36,21 +36,31 @@ NO_ROOM_FOR_CACHE = problem(
 )
 
 
-def _simt(core: State, threads: int, items: int = ONE_EACH) -> int:
-    """Loop over `items` work items, by default one a thread. Two such loops have a thread barrier between them."""
-    ub, state = core.memories[UB], core.threads
+@inlined
+def require_room_for_cache(core: State) -> None:
+    ub = core.memories[UB]
     if core.simt_capacity < ub.top <= ub.capacity:
         complain(core, NO_ROOM_FOR_CACHE(ub.top))
+
+
+@routine
+def begin_pass(core: State, threads: int, items: int) -> None:
+    """A stretch between thread barriers. A seeded schedule draws the order of its threads."""
+    state = core.threads
     begin_threads(core, threads)
-    state.items, state.started = threads if items == ONE_EACH else max(items, 0), 0
-    if not core.launch.seed:
-        return 1
-    for thread in range(min(threads, state.items)):
+    state.items, state.started = items, 0
+    for thread in range(min(threads, items) if core.launch.seed else 0):
         state.random = next_random(state.random)
         place = random_below(state.random, thread + 1)
         state.order[thread] = state.order[place]
         state.order[place] = thread
-    return threads
+
+
+def _simt(core: State, threads: int, items: int = ONE_EACH) -> int:
+    """Loop over `items` work items, by default one a thread. Two such loops have a thread barrier between them."""
+    require_room_for_cache(core)
+    begin_pass(core, threads, threads if items == ONE_EACH else max(items, 0))
+    return threads if core.launch.seed else 1
 
 
 @routine

@@ -1,0 +1,7 @@
+// The 950's register API, as Reg and as MicroAPI.
+#pragma once
+
+#include "register/arithmetic.h"
+#include "register/debugging.h"
+#include "register/moves.h"
+#include "register/transfers.h"

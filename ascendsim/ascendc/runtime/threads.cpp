@@ -1,0 +1,239 @@
+// SIMT threads. Each runs on the block's own stack until it ends or must wait; its frames are then set aside.
+#include <alloca.h>
+
+#include <algorithm>
+#include <ctime>
+
+#include "ascendsim/machine.h"
+#include "block.h"
+#include "simt/bridge.h"
+
+// A kernel sees these as constants, whose loads have no hooks.
+#define ASCENDSIM_AXES(name) uint32_t ascendsim_##name##_x, ascendsim_##name##_y, ascendsim_##name##_z;
+extern "C" {
+ASCENDSIM_AXES(threadIdx)
+ASCENDSIM_AXES(blockDim)
+ASCENDSIM_AXES(blockIdx)
+ASCENDSIM_AXES(gridDim)
+}
+#define ASCENDSIM_SHOW(name, shape) \
+    (ascendsim_##name##_x = (shape).x, ascendsim_##name##_y = (shape).y, ascendsim_##name##_z = (shape).z)
+
+namespace ascendsim::simt {
+
+enum class Status { NEW, READY, AT_MEETING, AT_BARRIER, ENDED };
+
+struct Thread {
+    Status status = Status::NEW;
+    Site* site = nullptr;  // where it waits
+    uint64_t value = 0;
+    struct Paused {
+        jmp_buf place;
+        std::vector<char> stack;
+    };
+    std::unique_ptr<Paused> paused;
+};
+
+struct Team {
+    Shape shape, grid;
+    void (*body)(const void*);
+    const void* closure;
+    std::vector<Thread> threads;
+    std::vector<Meeting> meetings;  // the latest of each warp
+    Word number = 0, ticks = 0;     // of the thread that is running
+    char* stack_top = nullptr;
+    jmp_buf scheduler;
+    bool has_fenced = false;
+};
+
+namespace {
+
+constexpr Word TICKS_IN_A_TURN = 64;
+constexpr size_t STACK_MARGIN = 512;
+
+// The launch in which some thread has fenced. From then on, its atomics order the accesses around them.
+Word fenced_launch;
+
+Word& state_word(Block& block, Word offset) { return *reinterpret_cast<Word*>(block.state + offset); }
+
+Shape position(Word number, Shape shape) {
+    if (number < shape.x) return Shape(number, 0, 0);
+    return Shape(number % shape.x, number / shape.x % shape.y, number / shape.x / shape.y);
+}
+
+Team& team() {
+    if (!current().team) fault("runs only in a SIMT thread");
+    return *current().team;
+}
+
+__attribute__((noinline)) void set_aside(Team& team, Thread& thread) {
+    thread.paused->stack.assign(static_cast<char*>(__builtin_frame_address(0)), team.stack_top);
+    _longjmp(team.scheduler, 1);
+}
+
+__attribute__((noinline)) void pause(Status status, Site* site) {
+    complete_store(current());
+    Thread& thread = team().threads[team().number];
+    thread.status = status, thread.site = site;
+    if (!thread.paused) thread.paused = std::make_unique<Thread::Paused>();
+    if (_setjmp(thread.paused->place) == 0) set_aside(team(), thread);
+}
+
+// It runs below the frames that it puts back.
+__attribute__((noinline)) void put_back(Team& team, Thread::Paused& paused, volatile char* room) {
+    *room = 0;
+    std::memcpy(team.stack_top - paused.stack.size(), paused.stack.data(), paused.stack.size());
+    _longjmp(paused.place, 1);
+}
+
+__attribute__((noinline)) void enter(Team& team, Thread& thread) {
+    team.stack_top = reinterpret_cast<char*>(const_cast<Frame*>(ASCENDSIM_FRAME + 1));
+    if (thread.status != Status::NEW) {
+        put_back(team, *thread.paused, static_cast<char*>(alloca(thread.paused->stack.size() + STACK_MARGIN)));
+    }
+    team.body(team.closure);
+    complete_store(current());
+    thread.status = Status::ENDED;
+    _longjmp(team.scheduler, 1);
+}
+
+__attribute__((noinline)) void take_turn(Block& block, Team& team, Word number) {
+    state_word(block, layouts::STATE_THREAD) = team.number = number;
+    team.ticks = 0;
+    Shape index = position(number, team.shape);
+    ASCENDSIM_SHOW(threadIdx, index);
+    if (_setjmp(team.scheduler) == 0) enter(team, team.threads[number]);
+}
+
+bool comes_before(const Site* first, const Site* second) {
+    auto outermost = [](const Site* site) { return std::make_reverse_iterator(site->frames + site->depth); };
+    return std::lexicographical_compare(outermost(first), outermost(first) + first->depth, outermost(second),
+                                        outermost(second) + second->depth);
+}
+
+// Where a warp has diverged, those at the earliest call go on, so that they catch up with the others.
+bool hold_meeting(Team& team, size_t warp) {
+    Thread* lanes = team.threads.data() + warp * WARP;
+    size_t count = std::min<size_t>(WARP, team.threads.size() - warp * WARP);
+    const Site* earliest = nullptr;
+    for (Thread* lane = lanes; lane < lanes + count; ++lane) {
+        if (lane->status == Status::READY) return true;
+        if (lane->status != Status::AT_MEETING || lane->site == earliest) continue;
+        if (!earliest || comes_before(lane->site, earliest)) earliest = lane->site;
+    }
+    Meeting& meeting = team.meetings[warp];
+    meeting.present = 0;
+    for (size_t lane = 0; lane < count; ++lane) {
+        if (lanes[lane].status != Status::AT_MEETING || lanes[lane].site != earliest) continue;
+        meeting.present |= 1u << lane, meeting.values[lane] = lanes[lane].value, lanes[lane].status = Status::READY;
+    }
+    return earliest;
+}
+
+// Once no thread can run. Returns false if all have ended.
+bool pass_barrier(Block& block, Team& team) {
+    auto& threads = team.threads;
+    auto first = std::find_if(threads.begin(), threads.end(), [](auto& it) { return it.status == Status::AT_BARRIER; });
+    if (first == threads.end()) return false;
+    Site* site = first->site;
+    auto is_here = [&](const Thread& it) { return it.status == Status::AT_BARRIER && it.site == site; };
+    if (auto absent = std::find_if_not(threads.begin(), threads.end(), is_here); absent != threads.end()) {
+        Call call(Routine::simt_missed_barrier, block, site);
+        call.core() << Word{std::count_if(threads.begin(), threads.end(), is_here)} << Word{absent - threads.begin()};
+        (call << (absent->status == Status::ENDED ? 0 : word(absent->site))).run<4>();
+    }
+    Call(Routine::simt_barrier, block, site).core().run<1>();
+    for (Thread& thread : threads) thread.status = Status::READY;
+    return true;
+}
+
+}  // namespace
+
+void show_place(Block& block) {
+    const Team* team = block.team.get();
+    Shape grid = team && team->grid.x ? team->grid : Shape(block.locals.blocks), shape = team ? team->shape : Shape();
+    Shape block_index = position(block.locals.index, grid), thread_index = position(team ? team->number : 0, shape);
+    ASCENDSIM_SHOW(gridDim, grid);
+    ASCENDSIM_SHOW(blockIdx, block_index);
+    ASCENDSIM_SHOW(blockDim, shape);
+    ASCENDSIM_SHOW(threadIdx, thread_index);
+}
+
+void run_threads(Shape shape, Shape grid, void (*body)(const void*), const void* closure) {
+    Block& block = current();
+    constexpr Word MOST = UINT16_MAX;  // so that the product is right, or still too large
+    Word count = std::min<Word>(shape.x, MOST) * std::min<Word>(shape.y, MOST) * std::min<Word>(shape.z, MOST);
+    isa::simt_begin(count);
+    Team& team = *(block.team = std::make_shared<Team>());
+    team.shape = shape, team.grid = grid, team.body = body, team.closure = closure;
+    team.threads.resize(count);
+    team.meetings.resize((count + WARP - 1) / WARP);
+    show_place(block);
+    for (bool goes_on = true; goes_on;) {
+        bool has_paused = false;
+        for (Word turn = 0; turn < count; ++turn) {
+            Word number = state_word(block, layouts::STATE_THREAD_ORDER + turn * sizeof(Word));
+            if (team.threads[number].status <= Status::READY) take_turn(block, team, number);
+            has_paused |= team.threads[number].status != Status::ENDED;
+        }
+        goes_on = false;
+        for (size_t warp = 0; has_paused && warp < team.meetings.size(); ++warp) goes_on |= hold_meeting(team, warp);
+        goes_on = goes_on || (has_paused && pass_barrier(block, team));
+    }
+    block.team.reset();
+    show_place(block);
+    isa::simt_end();
+}
+
+// A thread that has run for long may be waiting for another.
+void tick(Block& block) {
+    if (++block.team->ticks >= TICKS_IN_A_TURN) pause(Status::READY, nullptr);
+}
+
+void require_threads(Word most) {
+    Block& block = current();
+    if (block.team && block.team->number == 0 && static_cast<Word>(block.team->threads.size()) > most) {
+        static std::string text;
+        text = "runs " + std::to_string(block.team->threads.size()) + " threads, but its __launch_bounds__ allows " +
+               std::to_string(most);
+        fault(text.c_str());
+    }
+}
+
+void barrier() {
+    team();
+    pause(Status::AT_BARRIER, site_of(current(), ASCENDSIM_FRAME));
+}
+
+void fence() { team().has_fenced = true, fenced_launch = current().launch.arguments ^ current().launch.entry; }
+
+int lane() { return team().number % WARP; }
+
+void meet(uint64_t value, Meeting& meeting) {
+    team().threads[team().number].value = value;
+    pause(Status::AT_MEETING, site_of(current(), ASCENDSIM_FRAME));
+    meeting = team().meetings[team().number / WARP];
+}
+
+uint64_t atomic(View element, int size, Update update, uint64_t operand, uint64_t expected, bool is_sum) {
+    Block& block = current();
+    bool releases = team().has_fenced, acquires = fenced_launch == (block.launch.arguments ^ block.launch.entry);
+    complete_store(block);
+    uint64_t old = 0;
+    Place place = place_of(block, element);
+    if (is_allocated(place, size)) std::memcpy(&old, reinterpret_cast<void*>(place.address), size);
+    uint64_t result = update(old, operand, expected);
+    Scalar shown = {static_cast<Word>(is_sum ? operand : result), element.dtype};
+    auto* address =
+        reinterpret_cast<void*>(isa::simt_atomic(element, shown, is_sum, result == old, acquires, releases));
+    if (!address) return old;
+    std::memcpy(&old, address, size);  // another block may have run
+    result = update(old, operand, expected);
+    std::memcpy(address, &result, size);
+    return old;
+}
+
+}  // namespace ascendsim::simt
+
+// The chip's is a count of cycles. This one repeats from run to run.
+extern "C" long __wrap_clock() { return ascendsim::running ? ascendsim::running->instructions : clock(); }
