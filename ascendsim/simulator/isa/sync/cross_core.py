@@ -80,3 +80,9 @@ def cross_core_wait_flag(core: State, flag: int, pipe: int = S, mode: int = ALL_
     """Hold `pipe`, by default all of them, until the flag has been set. Only mode 4 needs naming."""
     _prepare(core, mode if mode == CUBE_AND_ONE_VECTOR else ALL_OF_A_KIND, pipe, flag)
     signals.wait_for_cores(core, Ask.WAIT_CROSS_CORE_FLAG.value, pipe)
+
+
+@instruction(counted=False)
+def declare_polling(core: State, is_on: int) -> None:
+    """Say that the reads of global memory from here on are polls, or are no longer. The chip does nothing."""
+    core.spin.is_declared = is_on != 0
