@@ -165,7 +165,16 @@ def test_launch_syntax_is_rewritten_on_its_own_lines(before, callee, after):
 
 
 def test_our_cpp_has_no_warnings(compiler):
-    headers = "".join(f'#include "{it}"\n' for it in ("tikicpulib.h", "ascendsim/entries.h", "tiling/tiling_api.h"))
+    headers = "".join(
+        f'#include "{it}"\n'
+        for it in (
+            "tikicpulib.h",
+            "ascendsim/entries.h",
+            "tiling/tiling_api.h",
+            "c_api/asc_simd.h",
+            "simt_api/asc_fp16.h",
+        )
+    )
     runtime = "".join(f'#include "{it}"\n' for it in (*loading.SOURCES.glob("*.cpp"), "stubs.cpp"))
     words = [*LANGUAGE, "-Wall", "-Wextra", "-fsyntax-only", f"-I{generation.generated()}", f"-I{generation.INCLUDE}"]
     macros = ["-DASCENDSIM_AUTO_SYNC=1", "-D__CCE_AICORE__=1"]

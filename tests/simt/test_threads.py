@@ -42,9 +42,12 @@ def test_a_barrier_orders_a_shared_array(cpp, compiler):
     for run in (launch(0), launch(0, schedule=3), launch(0, check=False)):
         assert not run.findings
         assert np.array_equal(run.outputs[0], floats(192).reshape(3, 64)[:, ::-1].ravel())
-    race = only(launch(1).findings, "race")
-    assert (lines(race), race.tensor) == ({"store", "load"}, "tile")
-    assert "asc_syncthreads()" in race.message
+    races = [it for it in launch(1).findings if it.kind == "race"]
+    assert {(mark(it.location), mark(it.other), it.tensor) for it in races} == {
+        ("load", "store", "tile"),
+        ("store", "load", "tile"),
+    }
+    assert "asc_syncthreads()" in races[0].message
     hang = only(launch(2).findings, "hang")
     assert lines(hang) == {"barrier"}
     assert "60 of 64 threads wait at asc_syncthreads for ever: thread 60 has ended" in hang.message

@@ -1,0 +1,196 @@
+// The 950's registers in the C API.
+#pragma once
+
+#include "c_api/copies.h"
+
+using vector_half = AscendC::Reg::RegTensor<half>;
+using vector_float = AscendC::Reg::RegTensor<float>;
+using vector_bfloat16_t = AscendC::Reg::RegTensor<bfloat16_t>;
+#define ASCENDSIM_C_INTEGERS(bits)                                       \
+    using vector_int##bits##_t = AscendC::Reg::RegTensor<int##bits##_t>; \
+    using vector_uint##bits##_t = AscendC::Reg::RegTensor<uint##bits##_t>;
+ASCENDSIM_C_INTEGERS(8)
+ASCENDSIM_C_INTEGERS(16)
+ASCENDSIM_C_INTEGERS(32)
+ASCENDSIM_C_INTEGERS(64)
+using vector_load_unalign = AscendC::Reg::UnalignReg;
+using vector_store_unalign = AscendC::Reg::UnalignReg;
+
+constexpr int64_t asc_get_vf_len() { return ascendsim::registers::BYTES; }
+ASCENDSIM_API void asc_clear_ar_spr() { ascendsim::registers::clear_squeezed(); }
+ASCENDSIM_API int64_t asc_get_ar_spr() { return ascendsim::registers::squeezed(); }
+
+// Masks
+
+namespace ascendsim::c_api {
+template <AscendC::Reg::MaskPattern>
+struct MaskPattern {};
+template <AscendC::Reg::MemType, AscendC::Reg::MemType>
+struct Barrier {};
+}  // namespace ascendsim::c_api
+
+// clang-format off
+#define ASCENDSIM_C_PATTERNS(X) \
+    X(ALL) X(VL1) X(VL2) X(VL3) X(VL4) X(VL8) X(VL16) X(VL32) X(VL64) X(VL128) X(M3) X(M4) X(H) X(Q) X(ALLF)
+// clang-format on
+#define ASCENDSIM_C_PATTERN(NAME) \
+    inline constexpr ascendsim::c_api::MaskPattern<AscendC::Reg::MaskPattern::NAME> PAT_##NAME;
+ASCENDSIM_C_PATTERNS(ASCENDSIM_C_PATTERN)
+
+#define ASCENDSIM_C_BARRIER(NAME, SOURCE, TARGET) \
+    inline constexpr ascendsim::c_api::Barrier<AscendC::Reg::MemType::SOURCE, AscendC::Reg::MemType::TARGET> NAME;
+ASCENDSIM_C_BARRIER(VV_ALL, VEC_ALL, VEC_ALL)
+ASCENDSIM_C_BARRIER(VST_VLD, VEC_STORE, VEC_LOAD)
+ASCENDSIM_C_BARRIER(VLD_VST, VEC_LOAD, VEC_STORE)
+ASCENDSIM_C_BARRIER(VST_VST, VEC_STORE, VEC_STORE)
+ASCENDSIM_C_BARRIER(VS_ALL, VEC_ALL, SCALAR_ALL)
+ASCENDSIM_C_BARRIER(SV_ALL, SCALAR_ALL, VEC_ALL)
+
+template <auto source, auto target>
+ASCENDSIM_API void asc_mem_bar(ascendsim::c_api::Barrier<source, target>) {
+    AscendC::Reg::LocalMemBar<source, target>();
+}
+
+// The C++ call with the same arguments.
+#define ASCENDSIM_C_AS(name, ...)                             \
+    template <class... Arguments>                             \
+    ASCENDSIM_API void asc_##name(Arguments&&... arguments) { \
+        using namespace AscendC::Reg;                         \
+        using AscendC::CMPMODE;                               \
+        __VA_ARGS__(arguments...);                            \
+    }
+
+#define ASCENDSIM_C_MASKS(bits)                                                                 \
+    template <auto pattern>                                                                     \
+    ASCENDSIM_API vector_bool asc_create_mask_b##bits(ascendsim::c_api::MaskPattern<pattern>) { \
+        return AscendC::Reg::CreateMask<uint##bits##_t, pattern>();                             \
+    }                                                                                           \
+    ASCENDSIM_API vector_bool asc_update_mask_b##bits(uint32_t& count) {                        \
+        return AscendC::Reg::UpdateMask<uint##bits##_t>(count);                                 \
+    }                                                                                           \
+    ASCENDSIM_C_AS(intlv_b##bits, Interleave<uint##bits##_t>)                                   \
+    ASCENDSIM_C_AS(deintlv_b##bits, DeInterleave<uint##bits##_t>)
+ASCENDSIM_C_MASKS(8)
+ASCENDSIM_C_MASKS(16)
+ASCENDSIM_C_MASKS(32)
+
+// Arithmetic and moves
+
+ASCENDSIM_C_AS(add, Add)
+ASCENDSIM_C_AS(addc, AddC)
+ASCENDSIM_C_AS(sub, Sub)
+ASCENDSIM_C_AS(subc, SubC)
+ASCENDSIM_C_AS(mul, Mul)
+ASCENDSIM_C_AS(mull, Mull)
+ASCENDSIM_C_AS(madd, MulDstAdd)
+ASCENDSIM_C_AS(axpy, Axpy)
+ASCENDSIM_C_AS(div, Div)
+ASCENDSIM_C_AS(max, Max)
+ASCENDSIM_C_AS(min, Min)
+ASCENDSIM_C_AS(abs, Abs)
+ASCENDSIM_C_AS(neg, Neg)
+ASCENDSIM_C_AS(relu, Relu)
+ASCENDSIM_C_AS(prelu, Prelu)
+ASCENDSIM_C_AS(leakyrelu, LeakyRelu)
+ASCENDSIM_C_AS(exp, Exp)
+ASCENDSIM_C_AS(ln, Ln)
+ASCENDSIM_C_AS(sqrt, Sqrt)
+ASCENDSIM_C_AS(abs_sub, AbsSub)
+ASCENDSIM_C_AS(exp_sub, ExpSub)
+ASCENDSIM_C_AS(and, And)
+ASCENDSIM_C_AS(or, Or)
+ASCENDSIM_C_AS(xor, Xor)
+ASCENDSIM_C_AS(not, Not)
+ASCENDSIM_C_AS(shiftleft, ShiftLeft)
+ASCENDSIM_C_AS(shiftright, ShiftRight)
+ASCENDSIM_C_AS(add_scalar, Adds)
+ASCENDSIM_C_AS(mul_scalar, Muls)
+ASCENDSIM_C_AS(max_scalar, Maxs)
+ASCENDSIM_C_AS(min_scalar, Mins)
+ASCENDSIM_C_AS(shiftleft_scalar, ShiftLefts)
+ASCENDSIM_C_AS(shiftright_scalar, ShiftRights)
+ASCENDSIM_C_AS(select, Select)
+ASCENDSIM_C_AS(copy, Move)
+ASCENDSIM_C_AS(duplicate, Duplicate)
+ASCENDSIM_C_AS(duplicate_scalar, Duplicate)
+ASCENDSIM_C_AS(arange, Arange)
+ASCENDSIM_C_AS(arange_descend, Arange<DefaultType, IndexOrder::DECREASE_ORDER>)
+ASCENDSIM_C_AS(intlv, Interleave)
+ASCENDSIM_C_AS(deintlv, DeInterleave)
+ASCENDSIM_C_AS(pack, Pack)
+ASCENDSIM_C_AS(unpack_lower, UnPack)
+ASCENDSIM_C_AS(squeeze, Squeeze)
+ASCENDSIM_C_AS(squeeze_with_status, Squeeze<DefaultType, AscendC::Reg::GatherMaskMode::STORE_REG>)
+ASCENDSIM_C_AS(unsqueeze, Unsqueeze)
+ASCENDSIM_C_AS(reduce_sum, ReduceSum)
+ASCENDSIM_C_AS(reduce_max, ReduceMax)
+ASCENDSIM_C_AS(reduce_min, ReduceMin)
+ASCENDSIM_C_AS(reduce_sum_datablock, ReduceSumWithDataBlock)
+ASCENDSIM_C_AS(reduce_max_datablock, ReduceMaxWithDataBlock)
+ASCENDSIM_C_AS(reduce_min_datablock, ReduceMinWithDataBlock)
+ASCENDSIM_C_AS(pair_reduce_sum, PairReduceSum)
+
+template <class S, class V>
+ASCENDSIM_API void asc_unpack_upper(S& dst, const V& src) {
+    using namespace AscendC::Reg;
+    if constexpr (std::is_same_v<S, MaskReg>) {
+        MaskUnPack<HighLowPart::HIGHEST>(dst, src);
+    } else {
+        UnPack<DefaultType, DefaultType, HighLowPart::HIGHEST>(dst, src);
+    }
+}
+
+#define ASCENDSIM_C_COMPARISON(name, MODE)                    \
+    ASCENDSIM_C_AS(name, Compare<DefaultType, CMPMODE::MODE>) \
+    ASCENDSIM_C_AS(name##_scalar, Compares<DefaultType, CMPMODE::MODE>)
+ASCENDSIM_C_COMPARISON(lt, LT)
+ASCENDSIM_C_COMPARISON(le, LE)
+ASCENDSIM_C_COMPARISON(gt, GT)
+ASCENDSIM_C_COMPARISON(ge, GE)
+ASCENDSIM_C_COMPARISON(eq, EQ)
+ASCENDSIM_C_COMPARISON(ne, NE)
+
+// Loads and stores
+
+ASCENDSIM_C_AS(load, Load)
+ASCENDSIM_C_AS(store, Store)
+ASCENDSIM_C_AS(gather, Gather)
+ASCENDSIM_C_AS(gather_datablock, GatherB)
+ASCENDSIM_C_AS(scatter, Scatter)
+ASCENDSIM_C_AS(loadunalign_pre, LoadUnAlignPre)
+ASCENDSIM_C_AS(loadunalign, LoadUnAlign)
+ASCENDSIM_C_AS(loadunalign_postupdate, LoadUnAlign)
+ASCENDSIM_C_AS(storeunalign_postupdate, StoreUnAlign)
+ASCENDSIM_C_AS(storeunalign_post, StoreUnAlignPost<DefaultType, PostLiteral::POST_MODE_NORMAL>)
+ASCENDSIM_C_AS(storeunalign_post_postupdate, StoreUnAlignPost)
+ASCENDSIM_C_AS(loadalign, LoadAlign)
+ASCENDSIM_C_AS(loadalign_postupdate, LoadAlign<DefaultType, PostLiteral::POST_MODE_UPDATE>)
+ASCENDSIM_C_AS(storealign, StoreAlign)
+ASCENDSIM_C_AS(storealign_postupdate, StoreAlign<DefaultType, PostLiteral::POST_MODE_UPDATE>)
+
+// A distribution is the one for the narrowest lanes that it takes, or the next for each doubling of their width.
+#define ASCENDSIM_C_DISTRIBUTED(name, Call, first, narrowest, Registers, ...)                                          \
+    template <class First, class Second, class... Rest>                                                                \
+    ASCENDSIM_API void name(First&& dst, Second&& src, Rest&&... rest) {                                               \
+        using namespace AscendC::Reg;                                                                                  \
+        constexpr int doublings = __builtin_ctz(sizeof(typename std::remove_cvref_t<Registers>::ActualT) / narrowest); \
+        Call < DefaultType, static_cast<decltype(first)>(static_cast<int>(first) + doublings), __VA_ARGS__;            \
+    }
+#define ASCENDSIM_C_BOTH_MODES(name, Call, first, narrowest, Registers, ...)            \
+    ASCENDSIM_C_DISTRIBUTED(asc_##name, Call, first, narrowest, Registers,              \
+                            PostLiteral::POST_MODE_NORMAL > (dst, src, __VA_ARGS__))    \
+    ASCENDSIM_C_DISTRIBUTED(asc_##name##_postupdate, Call, first, narrowest, Registers, \
+                            PostLiteral::POST_MODE_UPDATE > (dst, src, __VA_ARGS__))
+#define ASCENDSIM_C_LOAD(name, FIRST, narrowest) \
+    ASCENDSIM_C_BOTH_MODES(loadalign_##name, LoadAlign, LoadDist::FIRST, narrowest, First, rest...)
+ASCENDSIM_C_LOAD(brc, DIST_BRC_B8, 1)
+ASCENDSIM_C_LOAD(brc_elem, DIST_BRC_B8, 1)
+ASCENDSIM_C_LOAD(brc_elem2datablock, DIST_E2B_B16, 2)
+ASCENDSIM_C_LOAD(unpack, DIST_UNPACK_B8, 1)
+ASCENDSIM_C_LOAD(deintlv, DIST_DINTLV_B8, 1)
+ASCENDSIM_C_AS(loadalign_brc_datablock, LoadAlign<DefaultType, LoadDist::DIST_BLK>)
+ASCENDSIM_C_AS(loadalign_unpack4, LoadAlign<DefaultType, LoadDist::DIST_UNPACK4_B8>)
+ASCENDSIM_C_BOTH_MODES(storealign_pack, StoreAlign, StoreDist::DIST_PACK_B16, 2, Second, rest...)
+ASCENDSIM_C_BOTH_MODES(storealign_1st, StoreAlign, StoreDist::DIST_FIRST_ELEMENT_B8, 1, Second, rest..., MaskReg())
+ASCENDSIM_C_BOTH_MODES(storealign_intlv, StoreAlign, StoreDist::DIST_INTLV_B8, 1, Second, rest..., MaskReg())
+ASCENDSIM_C_AS(storealign_pack_quarter, StoreAlign<DefaultType, StoreDist::DIST_PACK4_B32>)
