@@ -2,6 +2,8 @@
 
 from ..chips import ASCEND_910B, ASCEND_950
 from .isa.copy.copies import CopyParams
+from .isa.cube.fixpipe import COLUMN_MAJOR, COLUMN_SCALES, FRACTAL_NZ, NOT_SCALED, ONE_SCALE, ROW_MAJOR, SPLIT_NZ
+from .isa.cube.operands import AS_TYPED, FLOAT8_E4M3, FLOAT8_E5M2, PACKED_INT4
 from .isa.register.opcodes import opcode
 from .isa.vector.casts import CAST_CEIL, CAST_FLOOR, CAST_NONE, CAST_ODD, CAST_RINT, CAST_ROUND, CAST_TRUNC
 from .isa.vector.compares import EQ, GE, GT, LE, LT, NE
@@ -23,6 +25,7 @@ __all__ = [
     "ALL",
     "ASCEND_910B",
     "ASCEND_950",
+    "AS_TYPED",
     "BIAS_TABLE",
     "CAST_CEIL",
     "CAST_FLOOR",
@@ -31,9 +34,14 @@ __all__ = [
     "CAST_RINT",
     "CAST_ROUND",
     "CAST_TRUNC",
+    "COLUMN_MAJOR",
+    "COLUMN_SCALES",
     "EQ",
     "FIX",
     "FIXPIPE_BUFFER",
+    "FLOAT8_E4M3",
+    "FLOAT8_E5M2",
+    "FRACTAL_NZ",
     "GE",
     "GT",
     "L0A",
@@ -47,10 +55,15 @@ __all__ = [
     "MTE2",
     "MTE3",
     "NE",
+    "NOT_SCALED",
+    "ONE_SCALE",
     "ORDER_INDEX_VALUE",
     "ORDER_ONLY_INDEX",
     "ORDER_ONLY_VALUE",
     "ORDER_VALUE_INDEX",
+    "PACKED_INT4",
+    "ROW_MAJOR",
+    "SPLIT_NZ",
     "UB",
     "BinaryRepeatParams",
     "BrcbRepeatParams",

@@ -14,7 +14,8 @@ from ..state.regions import FREE, Region
 from ..state.segments import MAX_GATHERS, Gather, Segment
 from ..target.dtypes import UINT32
 from ..target.pipes import PIPE_NAMES, PIPES, S
-from .order import auto_synced, await_pipe, in_order
+from .order import auto_synced, await_pipe, in_order, precedes
+from .peers import check_order, core_of
 from .problems import Description, Event, problem, report
 from .segments import absorb_next, cut, have_one_history, segment_from, start_of_segment
 from .shadows import share_local_memory
@@ -83,8 +84,17 @@ def _is_unfinished(core: State, pipe: int, stamp: int) -> bool:
 
 
 @routine
-def _conflict(core: State, region: Region, offset: int, pipe: int, site: int, wrote: bool, writes: bool) -> int:
-    """With an unfinished access. Returns its site."""
+def _conflict(
+    core: State, region: Region, offset: int, pipe: int, site: int, wrote: bool, writes: bool, stamp: int
+) -> int:
+    """With an unfinished access. Returns its site. A write may be that of another core of the block."""
+    if core_of(stamp) != core.id:
+        check_order(core, region, core.local + offset, pipe, stamp, site, wrote, writes)
+        return 0
+    clock = core.order.clocks[core.pipe]
+    if clock.remote and precedes(core, core.id, pipe, stamp, clock.remote):  # by way of another core
+        clock.seen[pipe] = stamp
+        return 0
     if auto_synced(core, pipe, core.pipe):
         await_pipe(core, core.pipe, pipe)
         return 0
@@ -97,7 +107,9 @@ def _conflict(core: State, region: Region, offset: int, pipe: int, site: int, wr
 def _check_last_write(core: State, region: Region, segment: Segment, offset: int, writes: bool, reported: int) -> int:
     """`reported` is the last site that this access was reported against, and so is the result."""
     if _is_unfinished(core, segment.write_pipe, segment.write_stamp) and segment.write_site != reported:
-        return _conflict(core, region, offset, segment.write_pipe, segment.write_site, True, writes)
+        return _conflict(
+            core, region, offset, segment.write_pipe, segment.write_site, True, writes, segment.write_stamp
+        )
     return reported
 
 
@@ -108,7 +120,7 @@ def _check_reads(core: State, region: Region, segment: Segment, offset: int, rep
         if stamp == core.serial:
             stamp, site = segment.displaced_stamp, segment.displaced_site
         if _is_unfinished(core, pipe, stamp) and site != reported:
-            reported = _conflict(core, region, offset, pipe, site, False, True)
+            reported = _conflict(core, region, offset, pipe, site, False, True, stamp)
     return reported
 
 
@@ -233,7 +245,7 @@ def check_write(core: State, region: Region, address: int, length: int) -> None:
     stamp = core.order.scalar_stamp if core.pipe == S else core.serial
     clear(segment)
     segment.end, segment.write_pipe, segment.write_stamp, segment.write_site = end, core.pipe, stamp, core.site
-    segments.write_stamps[core.pipe] = stamp
+    segments.write_stamps[core.pipe] = max(stamp, segments.write_stamps[core.pipe])
 
 
 @routine

@@ -3,13 +3,14 @@
 import numpy as np
 
 from ..state.buffers import QueueState
+from ..state.cube import KNOWN_MATRICES, KnownMatrix
 from ..state.handles import Queue, Tensor, Value
 from ..state.inspection import bytes_at, undefined_elements
 from ..state.origins import is_undefined
 from ..state.regions import FREE, Region
 from ..state.sites import label_name
 from ..target.dtypes import NUMPY_DTYPES
-from ..target.memories import MEMORY_NAMES
+from ..target.memories import FRACTAL_ROWS, MEMORY_NAMES, UB
 from ..target.pipes import PIPE_NAMES
 
 
@@ -24,15 +25,34 @@ def numpy(tensor: Tensor) -> np.ma.MaskedArray:
     return np.ma.array(values, mask=undefined_elements(region, start, count, dtype.itemsize))
 
 
+def _known_matrix(tensor: Tensor) -> KnownMatrix | None:
+    state = tensor._owner._state
+    count = state.cube.matrix_count if Region.from_address(tensor._word("region")).memory > UB else 0
+    newest_first = (state.cube.matrices[at % KNOWN_MATRICES] for at in range(count)[: -KNOWN_MATRICES - 1 : -1])
+    return next((it for it in newest_first if it.start == tensor._word("address")), None)
+
+
+def _positions(matrix: KnownMatrix, itemsize: int) -> np.ndarray:
+    """Of each of its elements in the tensor."""
+    down, row = np.divmod(np.arange(matrix.rows)[:, None], FRACTAL_ROWS)
+    across, column = np.divmod(np.arange(matrix.columns), matrix.width)
+    positions = (down * matrix.row_stride + across * matrix.column_stride) // itemsize + row * matrix.width + column
+    return positions.T if matrix.is_transposed else positions
+
+
 def _show_tensor(tensor: Tensor) -> str:
     if not tensor._owner._running:
         return "<a tensor of a core that has finished>"
     region, values = Region.from_address(tensor._word("region")), numpy(tensor)
     offset = (tensor._word("address") - region.base) // values.itemsize
     undefined = np.ma.getmaskarray(values)
-    formatter = {"int": lambda index: "--" if undefined[index] else str(values.data[index])}
-    elements = np.array2string(np.arange(values.size), formatter=formatter, threshold=256, edgeitems=8)  # type: ignore[arg-type]
+    formatter = {"int": lambda index: "--" if index >= values.size or undefined[index] else str(values.data[index])}
+    matrix = _known_matrix(tensor)
+    positions = _positions(matrix, values.itemsize) if matrix else np.arange(values.size)
+    elements = np.array2string(positions, formatter=formatter, threshold=256, edgeitems=8)  # type: ignore[arg-type]
     place = MEMORY_NAMES[region.memory]
+    if matrix:
+        place, elements = f"{place}, {' × '.join(map(str, positions.shape))} in fractals", f"\n{elements}"
     return f"{label_name(region.label)}{f'[{offset}:]' if offset else ''} ({values.dtype} in {place}): {elements}"
 
 

@@ -26,8 +26,9 @@ class AiCore:
     def start_block(self) -> None:
         """All begin before any runs, since one may write to another's memory."""
         first = self._unstarted.popleft() * len(self.runners)
-        for number, runner in enumerate(self.runners, first):
-            runner.begin(number)
+        for role, runner in enumerate(self.runners):
+            runner.state.absent_memories = runner.plan.roles[role]["absent_memories"]  # a Matmul client changes it
+            runner.begin(first + role)
         for runner in self._in_order(self.runners):
             runner.wake()
 

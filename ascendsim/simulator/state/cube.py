@@ -7,6 +7,7 @@ from .clocks import Clock
 from .regions import Region
 
 UNIT_FLAG_WORDS = 9  # a bit for each 512 bytes of the largest L0C, and a word that a bitmap may read past its end
+IMAGES = 2  # a left one and a right one
 KNOWN_MATRICES = 16
 
 
@@ -20,6 +21,13 @@ class FeatureMap(Record):
     right: int
     top: int
     bottom: int
+
+
+@record
+class Unrolling(Record):
+    """The other settings of that load."""
+
+    image: FeatureMap  # of the one in progress
     pad_bits: int
     boundary: int  # the offset in L1 at which its addresses wrap, or 0
     further_repeats: int
@@ -43,7 +51,8 @@ class KnownMatrix(Record):
 
 @record
 class CubeUnit(Record):
-    image: Annotated[FeatureMap, IN_PLACE]
+    images: Annotated[FeatureMap, IMAGES]
+    unrolling: Annotated[Unrolling, IN_PLACE]
     uses_hf32: int
     hf32_ties_to_zero: int
     scales: Region  # of Fixpipe, one for each column

@@ -30,7 +30,13 @@ NEXT_FREE = -1  # an offset: after the buffers that TPipe has made
 _LONGEST_BUFFER = LONGEST >> 10
 
 TOO_MANY_BUFFERS = rule("makes more than {most} buffers")
-NOT_LOCAL = rule("was given {memory}, which is none of this core's local memories")
+NOT_LOCAL = problem(
+    Kind.ILLEGAL_INSTRUCTION,
+    lambda event, memory: (
+        f"{event.instruction} was given {MEMORY_NAMES[memory] if 0 <= memory < MEMORIES else memory}, which is none of "
+        f"this core's local memories{'; the kernel is not declared to have cube cores' * (UB < memory < MEMORIES)}"
+    ),
+)
 NEGATIVE_OFFSET = rule("was given a negative offset, {offset}")
 RECORDS_REUSED = problem(
     Kind.INEXACT_CHECK,

@@ -1,0 +1,257 @@
+"""The cube's arithmetic. Both operands are unpacked into panels of float32, which holds all their values exactly.
+
+The vendor does not say in what order the products are added. Here each sum starts from what L0C holds, and takes its
+products in order of k, rounding to float32 once for each. So a result does not depend on how k is cut into tiles.
+Integer sums are exact, and saturate.
+"""
+
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from ....chips import ASCEND_950
+from ....findings import Kind
+from ...access import flow
+from ...access.memory import access_bytes
+from ...checks.legality import require
+from ...checks.problems import problem
+from ...checks.shadows import is_clean
+from ...jit.elements import element, set_element
+from ...jit.memory import byte_at, fill_bytes, set_byte
+from ...jit.panels import STRIP_COLUMNS, STRIP_ROWS, add_products
+from ...jit.routine import family, inlined, jitable, routine
+from ...state.cores import State
+from ...state.handles import Tensor, skipped, staged
+from ...state.logs import READ, WRITE
+from ...target.dtypes import BFLOAT16, CODES, FLOAT16, FLOAT32, INT8, INT32, NUMPY_DTYPES, UINT8, UINT32
+from ...target.memories import FRACTAL_ROWS, L0C
+from .copies import stage_bias
+from .operands import (
+    AS_TYPED,
+    ELEMENT_FORMATS,
+    FLOAT8_E4M3,
+    FLOAT8_E5M2,
+    PACKED_INT4,
+    SUM_BYTES,
+    SUM_ROW,
+    element_bits,
+    note_matrix,
+    require_room,
+)
+from .staging import (
+    AREA,
+    FIRST,
+    FOURTH,
+    NIBBLE_BITS,
+    OWN_CORE,
+    SECOND,
+    THIRD,
+    ceil_div,
+    fill_with,
+    put,
+    round_up,
+    shuffle,
+)
+
+Shape = tuple[int, int, int]  # m and n, in whole fractals' worth of elements, and k
+
+# The operands' own bytes are staged from FIRST on, one after the other.
+_PARTIAL_SUMS, _LEFT, _RIGHT = FIRST + AREA - STRIP_ROWS * SUM_ROW, SECOND, THIRD
+_MOST_LINES = 4096
+_ROW_MARKS, _COLUMN_MARKS = FOURTH + AREA - 2 * _MOST_LINES, FOURTH + AREA - _MOST_LINES
+_SKEW = STRIP_COLUMNS  # added to the right panel's pitch, so that its rows do not fight for the same cache sets
+_EXACT_DEPTH = 1024  # this many products of int8 add up exactly in float32
+_INT32_MIN, _INT32_MAX = -(1 << 31), (1 << 31) - 1
+_FLOAT32_DIGITS, _HF32_DIGITS_ON_910B, _HF32_DIGITS_ON_950 = 23, 11, 10  # after the point
+_EXPONENT = 0x7F800000
+_FLOAT8 = {FLOAT8_E4M3: ml_dtypes.float8_e4m3fn, FLOAT8_E5M2: ml_dtypes.float8_e5m2}
+
+NO_SUCH_PRODUCT = problem(
+    Kind.ILLEGAL_INSTRUCTION,
+    lambda event, left, right, sums: (
+        f"{event.instruction} cannot add products of {NUMPY_DTYPES[left]} and {NUMPY_DTYPES[right]} into "
+        f"{NUMPY_DTYPES[sums]}; it takes two of float16, bfloat16 or float32 into float32, or of int8 into int32, and "
+        "also int4 on a 910B and float8 on a 950"
+    ),
+)
+
+VALUE_AT: Any = None
+
+
+def _reader(kind: int) -> dict[str, Any]:
+    """A kind is a dtype's code, or CODES plus the format of a tensor of bytes."""
+
+    def typed(address: int, index: int) -> Any:
+        return np.float32(element(kind, address, index))
+
+    def nibble(address: int, index: int) -> Any:
+        return np.float32(((byte_at(address, index >> 1) >> NIBBLE_BITS * (index & 1) & 0xF) ^ 8) - 8)
+
+    if kind - CODES not in _FLOAT8:
+        return {"VALUE_AT": jitable(typed if kind < CODES else nibble)}
+    values = np.arange(256, dtype=np.uint8).view(_FLOAT8[kind - CODES]).astype(np.float32)
+    return {"VALUE_AT": jitable(lambda address, index: values[byte_at(address, index)])}
+
+
+@family(CODES + len(ELEMENT_FORMATS), _reader)
+def _unpack(kind: int, into: int, down: int, across: int, source: int, rows: int, columns: int, pitch: int) -> None:
+    for row in range(rows):
+        line = source + row * pitch
+        if across == 1:  # spelled out, so that it is vectorised
+            for column in range(columns):
+                set_element(FLOAT32, into + row * down * SUM_BYTES, column, VALUE_AT(line, column))
+        else:
+            for column in range(columns):
+                set_element(FLOAT32, into, row * down + column * across, VALUE_AT(line, column))
+
+
+@routine
+def require_product(dst: Tensor, left: Tensor, left_form: int, right: Tensor, right_form: int) -> None:
+    code, is_950 = left.code, dst.core.architecture == ASCEND_950
+    if left_form >= FLOAT8_E4M3:
+        is_legal = is_950 and right_form >= FLOAT8_E4M3 and dst.code == FLOAT32
+    elif left_form == PACKED_INT4:
+        is_legal = not is_950 and right_form == PACKED_INT4 and dst.code == INT32
+    else:
+        is_float = code == FLOAT16 or code == BFLOAT16 or code == FLOAT32
+        is_legal = right_form == AS_TYPED and (dst.code == FLOAT32 if is_float else code == INT8 and dst.code == INT32)
+    require(dst.core, is_legal and right.code == code, NO_SUCH_PRODUCT(code, right.code, dst.code))
+
+
+@routine
+def clear_panels(core: State, shape: Shape, has_gaps: bool) -> None:
+    """`has_gaps` if the operands will not fill them."""
+    m, n, k = shape
+    fill_bytes(core.scratch + _ROW_MARKS, 0, m)
+    fill_bytes(core.scratch + _COLUMN_MARKS, 0, n)
+    if has_gaps:
+        fill_bytes(core.scratch + _LEFT, 0, m * k * SUM_BYTES)
+        fill_bytes(core.scratch + _RIGHT, 0, k * (n + _SKEW) * SUM_BYTES)
+
+
+@inlined
+def _raise_mark(marks: int, line: int, source: Tensor, count: int) -> None:
+    set_byte(marks, line, max(byte_at(marks, line), flow.influence_of(source, count)))
+
+
+@routine
+def fill_panel(
+    source: Tensor,
+    form: int,
+    rows: int,
+    columns: int,
+    pitch: int,
+    shape: Shape,
+    is_right: bool,
+    first_line: int,
+    first_k: int,
+    has_k_across: bool,
+) -> None:
+    """From a staged rectangle whose rows are `pitch` bytes apart. A line is a row of A, or a column of B."""
+    core, bits, (_, n, k) = source.core, element_bits(source, form), shape
+    panel, line_step, k_step = (_RIGHT, 1, n + _SKEW) if is_right else (_LEFT, k, 1)
+    into = core.scratch + panel + (first_line * line_step + first_k * k_step) * SUM_BYTES
+    down, across = (line_step, k_step) if has_k_across else (k_step, line_step)
+    _unpack(CODES + form if form else source.code, into, down, across, source.address, rows, columns, pitch)
+    origin, length = source.address - core.scratch, ceil_div(columns * bits, 8)
+    if not core.checking or is_clean(staged(core, origin, UINT8), (rows - 1) * pitch + length):
+        return
+    marks = core.scratch + (_COLUMN_MARKS if is_right else _ROW_MARKS) + first_line
+    for row in range(rows):
+        if has_k_across:
+            _raise_mark(marks, row, staged(core, origin + row * pitch, UINT8), length)
+        elif not is_clean(staged(core, origin + row * pitch, UINT8), length):
+            for column in range(columns):
+                _raise_mark(marks, column, staged(core, origin + row * pitch + column * bits // 8, source.code), 1)
+
+
+@routine
+def _round_to_hf32(core: State, panel: int, count: int) -> None:
+    dropped = _FLOAT32_DIGITS - (_HF32_DIGITS_ON_950 if core.architecture == ASCEND_950 else _HF32_DIGITS_ON_910B)
+    address, evens = core.scratch + panel, 1 - core.cube.hf32_ties_to_zero
+    for index in range(count):
+        bits = element(UINT32, address, index)
+        rounded = (bits + (1 << dropped - 1) - 1 + (bits >> dropped & evens)) & -1 << dropped
+        set_element(UINT32, address, index, bits if bits & _EXPONENT == _EXPONENT else rounded)
+
+
+@routine
+def _add_panels(dst: Tensor, shape: Shape) -> None:
+    core, (m, n, k) = dst.core, shape
+    partial, left_pitch, right_pitch = core.scratch + _PARTIAL_SUMS, k * SUM_BYTES, (n + _SKEW) * SUM_BYTES
+    for column in range(0, n, STRIP_COLUMNS):
+        for row in range(0, m, STRIP_ROWS):
+            sums = dst.address + (column * m + row * STRIP_COLUMNS) * SUM_BYTES
+            left, right = core.scratch + _LEFT + row * left_pitch, core.scratch + _RIGHT + column * SUM_BYTES
+            if dst.code == FLOAT32:
+                add_products(sums, left, left_pitch, right, right_pitch, k)
+                continue
+            for done in range(0, k, _EXACT_DEPTH):
+                fill_bytes(partial, 0, STRIP_ROWS * SUM_ROW)
+                depth = min(k - done, _EXACT_DEPTH)
+                add_products(
+                    partial, left + done * SUM_BYTES, left_pitch, right + done * right_pitch, right_pitch, depth
+                )
+                for lane in range(STRIP_ROWS * STRIP_COLUMNS):
+                    total = element(INT32, sums, lane) + np.int32(element(FLOAT32, partial, lane))
+                    set_element(INT32, sums, lane, min(max(total, _INT32_MIN), _INT32_MAX))
+
+
+@routine
+def _mark_sums(dst: Tensor, m: int, n: int) -> None:
+    """A sum is undefined if anything in its row of A or its column of B is."""
+    marks = dst.core.scratch
+    for row in range(m):
+        for column in range(0, n if byte_at(marks + _ROW_MARKS, row) else 0, STRIP_COLUMNS):
+            flow.marked(skipped(dst, column * m + row * STRIP_COLUMNS), STRIP_COLUMNS, byte_at(marks + _ROW_MARKS, row))
+    for column in range(n):
+        first = (column & -STRIP_COLUMNS) * m + column % STRIP_COLUMNS
+        for row in range(m if byte_at(marks + _COLUMN_MARKS, column) else 0):
+            flow.marked(skipped(dst, first + row * STRIP_COLUMNS), 1, byte_at(marks + _COLUMN_MARKS, column))
+
+
+@inlined
+def shape_of(core: State, m: int, n: int, k: int) -> Shape:
+    rows, columns = round_up(m, FRACTAL_ROWS), round_up(n, STRIP_COLUMNS)
+    require_room(core, L0C, rows * columns * SUM_BYTES)
+    return rows, columns, k
+
+
+@routine
+def multiply(dst: Tensor, shape: Shape, code: int, staged_bytes: int, accumulates: bool) -> None:
+    """The panels' product, into an NZ matrix in L0C. The operands, of the dtype `code`, are those staged bytes."""
+    core, (m, n, k) = dst.core, shape
+    length = m * n * SUM_BYTES
+    if accumulates and access_bytes(core, dst.region, dst.address, length, READ, 0) < length:
+        return
+    if access_bytes(core, dst.region, dst.address, length, WRITE, 0) < length:
+        return
+    flow.summed(dst, m * n, staged(core, FIRST, UINT8), staged_bytes, accumulates)
+    if not accumulates:
+        fill_bytes(dst.address, 0, length)
+    if code == FLOAT32 and core.cube.uses_hf32:
+        _round_to_hf32(core, _LEFT, m * k)
+        _round_to_hf32(core, _RIGHT, k * (n + _SKEW))
+    _add_panels(dst, shape)
+    if core.checking:
+        _mark_sums(dst, m, n)
+
+
+@inlined
+def note_sums(dst: Tensor, m: int, n: int) -> None:
+    note_matrix(dst, m, n, STRIP_COLUMNS, FRACTAL_ROWS * SUM_ROW, round_up(m, FRACTAL_ROWS) * SUM_ROW, False)
+
+
+@routine
+def stage_biased_sums(code: int, bias: Tensor, shape: Shape, count: int) -> None:
+    """A matrix for L0C with `count` elements of the bias in each row, and zeros after them."""
+    core, (m, n, _) = bias.core, shape
+    origin = stage_bias(code, bias, 0, count)
+    fill_with(core, origin + count * SUM_BYTES, (n - count) * SUM_BYTES, 0, 1)
+    shuffle(core, THIRD, origin, n // STRIP_COLUMNS, m, SUM_ROW, SUM_ROW, 0)
+
+
+@inlined
+def put_biased_sums(dst: Tensor, shape: Shape) -> None:
+    put(dst, 0, THIRD, shape[0] * shape[1] * SUM_BYTES, OWN_CORE)
