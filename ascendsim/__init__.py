@@ -9,9 +9,12 @@ from .findings import Finding, KernelError, KernelWarning, Kind
 from .judging.deciding import judge
 from .judging.verdicts import Verdict, VerdictKind
 from .operators import Operator, plan, simulate, vendor_defects
+from .profiles import Advice, AdviceKind, Profile
 from .results import Plan, Run
 
 __all__ = [
+    "Advice",
+    "AdviceKind",
     "Chip",
     "Defect",
     "Determinism",
@@ -21,6 +24,7 @@ __all__ = [
     "Kind",
     "Operator",
     "Plan",
+    "Profile",
     "Run",
     "Verdict",
     "VerdictKind",

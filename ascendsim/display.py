@@ -15,8 +15,8 @@ class Displayed:
     def picture(self, name: str, *, core: int | None = None, output: int = 0, expected: Any = None) -> Any:
         """One picture, which Jupyter shows and whose `svg` is a whole SVG document.
 
-        name: "cut", "load", "ub", "pipes", "writers", "mismatch" or, for an explanation, "steps".
-        core: for "ub" and "pipes". By default, the one with the first finding that the picture can mark.
+        name: "cut", "load", "ub", "pipes", "writers", "mismatch", "timeline" or, for an explanation, "steps".
+        core: for "ub", "pipes" and "timeline". By default, the one with the first finding that the picture can mark.
         expected: for a run, the right outputs or a verdict on its own, to mark where they differ.
         """
         return _report("gallery").Gallery(self, expected).picture(name, core, output)

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .arrays import as_integer
 from .chips import Chip
 from .display import Displayed
 from .explanations import Explanation
 from .findings import Finding, Location
+from .profiles import Profile
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +76,7 @@ class Replayer(Protocol):
     def writers(self, elements: ArrayLike | None, output: int) -> np.ndarray: ...
     def timeline(self, core: int, limit: int, around: Finding | None) -> tuple[Issued, ...]: ...
     def layout(self, core: int) -> Layout: ...
+    def profile(self, loads: Sequence[CoreLoad], core: int | None) -> Profile: ...
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -105,6 +108,15 @@ class Run(Displayed):
         It runs the kernels again, as `explain` does.
         """
         return self._replay().writers(elements, output)
+
+    def profile(self, core: int | None = None) -> Profile:
+        """Where the time goes: facts, a timeline of `core` or by default of the busiest, an estimate, and advice.
+
+        It runs the kernels again, as `explain` does.
+        """
+        if core is not None and not 0 <= (core := as_integer("core", core)) < len(self.loads):
+            raise ValueError(f"core is {core}, but the run has {len(self.loads)} cores, which are numbered from 0")
+        return self._replay().profile(self.loads, core)
 
     def _timeline(self, core: int = 0, limit: int = 400, around: Finding | None = None) -> tuple[Issued, ...]:
         """A block's instructions in program order, over all launches: the first `limit`, or those near a finding."""

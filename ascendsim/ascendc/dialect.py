@@ -24,6 +24,7 @@ _EFFECTS_OF_A_WRAP = {
 class AscendC(Dialect):
     core_race_repair = "put SyncAll() between them, or give it one owner"
     thread_race_repair = "put asc_syncthreads() between them, or use an atomic"
+    l2_bypass = "call `SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE)` on the GlobalTensor"
 
     def name(self, instruction: str) -> str:
         return machine.ascend_c_names().get(instruction, instruction)

@@ -8,6 +8,7 @@ import threading
 import traceback
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -25,6 +26,7 @@ from .compilers import find_compiler
 from .driver import library_in
 from .kernels import WRAPS_UNCHECKED, NativeKernel, assumption
 from .loading import AddressSpace, Runtime
+from .profiling import SWITCH, ProgramProfiles
 
 BAD_USAGE = 2
 _UNWRITTEN_WORD = np.uint32(0xCDCDCDCD)
@@ -60,6 +62,7 @@ class _Program(Answers):
         self._assumptions: set[bool] = set()
         self._shown: set[Finding] = set()
         self._lock = threading.RLock()
+        self._profiles = ProgramProfiles() if _setting(SWITCH) else None
 
     def __call__(self, request: int, site: int, *words: int) -> int:
         try:
@@ -206,16 +209,17 @@ class _Program(Answers):
         arguments = ctypes.string_at(start.closure, start.size)
         tensors, budget = list(self._space.slots), _setting("ASCENDSIM_BUDGET")
 
-        def run(is_quiet: bool) -> None:
+        def run(is_quiet: bool, device: Device = device) -> None:
             launch = NativeLaunch(
                 self._runtime, device, self._space, start.entry, arguments, len if is_quiet else write_out
             )
             device.launch(kernel, start.blocks, launch, *tensors, budget=budget)
 
-        if start.blocks > 1:
-            handover.with_polls_known(device, tensors, run)
+        checked = partial(handover.with_polls_known, device, tensors, run) if start.blocks > 1 else partial(run, False)
+        if self._profiles and not device.halted:
+            self._profiles.around_launch(kernel.name, device, tensors, checked, partial(run, True))
         else:
-            run(False)
+            checked()
         for tensor, view in views.items():
             view[:] = machine.array_of(tensor)
 

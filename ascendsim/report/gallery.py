@@ -14,6 +14,7 @@ from ..findings import Finding, Kind, by_cause
 from ..judging.comparison import NOWHERE, differences
 from ..judging.verdicts import Diagnosis, Pattern, Verdict
 from ..judging.wording import spelled_index
+from ..profiles import Comparison, Profile
 from ..results import Plan, Run
 from ..simulator.target.cores import MAX_BLOCKS
 from .cuts import cut_of
@@ -23,10 +24,11 @@ from .pictures.load import draw_load
 from .pictures.mismatch import draw_mismatch
 from .pictures.pipes import draw_pipes, no_pipes
 from .pictures.steps import draw_steps
+from .pictures.timeline import draw_timeline
 from .pictures.ub import draw_ub
 from .pictures.writers import draw_writers
 
-NAMES = ("cut", "load", "ub", "pipes", "writers", "mismatch", "steps")
+NAMES = ("cut", "load", "ub", "pipes", "writers", "mismatch", "steps", "timeline")
 _MOST_OUTPUTS = 8
 _TIMELINE = 20_000  # instructions, among which both parties of a finding are looked for
 _BETWEEN_PIPES = (Kind.PIPE_HAZARD, Kind.USE_AFTER_FREE, Kind.QUEUE_MISUSE, Kind.UNMATCHED_FLAG, Kind.HANG)
@@ -82,6 +84,8 @@ class Gallery:
         self.verdict = next((it for it in (result, expected) if isinstance(it, Verdict)), None)
         self.run = result if isinstance(result, Run) else self.verdict.run if self.verdict else None
         self.plan = result if isinstance(result, Plan) else self.run.plan if self.run else None
+        self.comparisons = [result] if isinstance(result, Comparison) else []
+        self.profiles = [result] if isinstance(result, Profile) else []
         self.mismatches: tuple[Mismatch, ...] = ()
         if self.verdict:
             self.mismatches, self.against = self.verdict._offending, self.verdict.standard
@@ -93,6 +97,12 @@ class Gallery:
             raise ValueError(f"name must be one of {', '.join(NAMES)}, not {name!r}")
         if name == "steps" and self.explanation:
             return draw_steps(self.explanation)
+        if name == "timeline" and self.run:
+            return draw_timeline(self.run.profile(core))
+        if name == "timeline" and self.profiles:
+            if core not in (None, drawn := self.profiles[0].timeline.core):
+                raise ValueError(f"this profile has the timeline of core {drawn}; for another, ask run.profile({core})")
+            return draw_timeline(self.profiles[0])
         if name == "cut" and self.plan:
             focus = self._focus(core) if self.run else None
             return draw_cut(self.plan, focus.core if focus and (focus.marked or core is not None) else None)
@@ -144,6 +154,12 @@ class Gallery:
             if fault.core is not None and core in (None, fault.core):
                 return _Focus(fault.core, fault)
         return _Focus(core or 0, None)
+
+    def add_profile(self) -> None:
+        """Of a run that is right, as far as is known. A report of a fault keeps to that."""
+        is_right = not any(positions.size for _, positions in self.mismatches) or (self.verdict and self.verdict.right)
+        if self.run and self.run.plan.cores_used and is_right and not self.run.findings:
+            self.profiles = [self.run.profile()]
 
     def everything(self, *, replay: bool) -> Pictures:
         pictures = Pictures([self.picture("steps")] if self.explanation else [], [])

@@ -4,7 +4,7 @@ import importlib.metadata
 import linecache
 import os
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +16,13 @@ from ..arrays import as_array
 from ..display import Displayed
 from ..findings import Location, by_cause
 from ..judging.verdicts import Verdict, VerdictKind
+from ..profiles import Comparison, Profile
 from ..writing import replacing
 from .gallery import Gallery
 from .openings import meaning, opening
 from .originals import original_of
+from .pictures.timeline import draw_timeline
+from .profiles import changes, facts, headline, sheets
 from .terminal import (
     counted,
     counted_causes,
@@ -58,6 +61,7 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.globals |= {"counted": counted, "details": describe_details, "lines_around": _lines_around}
 _TEMPLATES.globals |= {"by_cause": by_cause, "counted_causes": counted_causes, "element_table": element_table}
 _TEMPLATES.globals |= {"extent": describe_extent, "meaning": meaning, "sentence": sentence}
+_TEMPLATES.globals |= {it.__name__: it for it in (changes, draw_timeline, facts, headline, sheets)}
 
 
 def _arguments(given: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
@@ -106,6 +110,8 @@ def _render(template: str, result: Displayed, gallery: Gallery, **more: Any) -> 
     title = type(result).__name__
     if plan := gallery.plan:
         title += f": {plan.operator}{', repaired' * plan.repaired}"
+    elif gallery.profiles:
+        title += f": {', '.join(it.name for it in gallery.profiles)}"
     lines = str(gallery.explanation).split("\n") if gallery.explanation else []
     return _TEMPLATES.get_template(template).render(
         vars(gallery) | more,
@@ -121,7 +127,7 @@ def _render(template: str, result: Displayed, gallery: Gallery, **more: Any) -> 
 def notebook_html(result: Displayed) -> str:
     """Never replays: a kernel may be slow, print, or stop at a breakpoint."""
     gallery = Gallery(result)
-    remark = 'For more, ask for .picture("writers"), "ub" or "pipes".' if gallery.run else ""
+    remark = 'For more, ask for .picture("writers"), "ub", "pipes" or "timeline".' if gallery.run else ""
     pictures = gallery.everything(replay=False)
     return _render("body.html", result, gallery, **pictures._asdict(), remark=remark, whole_page=False)
 
@@ -129,11 +135,22 @@ def notebook_html(result: Displayed) -> str:
 def save_report(result: Displayed, path: str | os.PathLike[str], expected: Any) -> None:
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"path must be a file's name, not {path!r}")
-    gallery = Gallery(result, expected)
+    _save(result, Gallery(result, expected), path)
+
+
+def save_profiles(profiles: Sequence[Profile], comparisons: Sequence[Comparison], path: Path) -> None:
+    """One page for all the kernels of a program."""
+    gallery = Gallery(profiles[0])
+    gallery.profiles, gallery.comparisons = list(profiles), list(comparisons)
+    _save(profiles[0], gallery, path)
+
+
+def _save(result: Displayed, gallery: Gallery, path: str | os.PathLike[str]) -> None:
     installed = (it.version for it in importlib.metadata.distributions(name="ascendsim"))
     about = {"format_version": FORMAT_VERSION, "version": next(installed, "from a checkout")}
     with replacing(Path(path)) as draft:
         try:
+            gallery.add_profile()
             pictures, remark = gallery.everything(replay=True), ""
         except RuntimeError as error:  # the findings are still worth a report
             pictures, remark = gallery.everything(replay=False), f"Some pictures are left out: {error}."

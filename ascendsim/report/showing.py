@@ -10,9 +10,11 @@ from rich.text import Text
 
 from ..display import Displayed
 from ..judging.verdicts import Verdict
+from ..profiles import Comparison, Profile
 from ..results import Plan, Run
 from .cuts import alike_cores, cut_of, describe_cut
 from .pictures.grid import cell_edges
+from .profiles import render_comparison, render_profile
 from .terminal import counted, fields, plain, render_plan, render_run, render_verdict, section, spaced
 
 _MOST_GROUPS = 6
@@ -47,6 +49,10 @@ def render(result: Displayed) -> RenderableType:
             return spaced(render_plan(result), *_render_cut(result))
         case Run():
             return render_run(result)
+        case Profile():
+            return render_profile(result)
+        case Comparison():
+            return render_comparison(result)
         case Verdict():
             return spaced(render_verdict(result), *_render_mismatches(result))
     return Group(*map(plain, str(result).split("\n")))

@@ -149,7 +149,8 @@ def execute(
         counts=device._counts(),
         loads=device._core_loads(),
     )
-    run._keep_replay(Replay(simulation.launch, plan, arguments, inputs, outputs, schedule, python_cores))
+    has_polls = bool(device._context.polls)
+    run._keep_replay(Replay(simulation.launch, plan, arguments, inputs, outputs, schedule, python_cores, has_polls))
     announce(run)
     return run
 

@@ -78,6 +78,10 @@ void retype(View view) {
         field(region, layouts::REGION_CODE) = static_cast<Word>(view.dtype);
 }
 
+bool is_in_global_memory(View view) {
+    return running && view.origin - reserved.start < GLOBAL_BYTES && place_of(*running, view).region;
+}
+
 void overflow_pool(Word total, Word room) {
     ask(current(), Request::POOL_OVERFLOW, site_of(current(), ASCENDSIM_FRAME), total, room);
 }

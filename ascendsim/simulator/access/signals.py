@@ -8,7 +8,15 @@ from ..state.cores import TRACING, State
 from ..state.regions import Region
 from ..state.requests import Ask, ask
 from ..target.pipes import ALL, EVENT_IDS, PIPES, S
-from .trace import FLAG_AWAITED, FLAG_SET, ISSUED, record_order
+from .trace import (
+    FLAG_AWAITED,
+    FLAG_SET,
+    record_barrier,
+    record_inner_wait,
+    record_order,
+    record_signal_to_cores,
+    record_wait_for_cores,
+)
 
 
 @inlined
@@ -38,13 +46,15 @@ def wait_inside(core: State, waiter: int, pipe: int) -> None:
     core.serial += 1
     if keeps_clocks(core):
         await_pipe(core, waiter, pipe)
+        if core.checking == TRACING:
+            record_inner_wait(core, waiter, pipe)
 
 
 @routine
 def barrier(core: State, pipe: int) -> None:
     """Finish a pipe's earlier work before its later work, or with ALL every pipe's."""
     if core.checking == TRACING:
-        record_order(core, ISSUED, pipe, pipe, 0)
+        record_barrier(core, pipe)
     if keeps_clocks(core) and pipe != ALL:
         await_pipe(core, pipe, pipe)
     for drained in range(PIPES if keeps_clocks(core) and pipe == ALL else 0):
@@ -56,7 +66,11 @@ def barrier(core: State, pipe: int) -> None:
 def wait_for_cores(core: State, question: int, waiter: int) -> None:
     """Block until the scheduler answers, with the signal that `waiter` is then after."""
     end_spin(core)
+    if core.checking == TRACING:
+        record_wait_for_cores(core, waiter, question == Ask.BARRIER.value, False)
     number = ask(core, question)
+    if core.checking == TRACING:
+        record_wait_for_cores(core, waiter, question == Ask.BARRIER.value, True)
     if number:
         await_signal(core, waiter, number)
 
@@ -65,6 +79,8 @@ def wait_for_cores(core: State, question: int, waiter: int) -> None:
 def signal_cores(core: State, question: int, pipe: int) -> None:
     """Hand the scheduler a signal for all that `pipe` has been given."""
     end_spin(core)
+    if core.checking == TRACING:
+        record_signal_to_cores(core, pipe)
     core.request.signal = signal_after(core, pipe) if core.checking else 0
     ask(core, question)
 
@@ -77,6 +93,9 @@ def synchronize(core: State, region: Region, address: int, acquires: bool, relea
         number = ask(core, Ask.ACQUIRE.value) if acquires else 0
         if number:
             await_signal(core, S, number)
+        if core.checking == TRACING:
+            record_signal_to_cores(core, core.pipe)
+            record_wait_for_cores(core, S, False, True)
         if releases:
             core.serial += 1  # so that the signal covers the atomic
             core.request.signal = signal_after(core, core.pipe)

@@ -21,10 +21,25 @@ from ..state.regions import Region, is_local
 from ..state.requests import Ask, ask
 from ..state.traces import Trace
 from ..target.dtypes import UINT32
-from ..target.pipes import S
+from ..target.pipes import ALL, S
+from ..timing.events import (
+    note_access,
+    note_arrival,
+    note_barrier,
+    note_buffer,
+    note_departure,
+    note_hint,
+    note_lanes,
+    note_repeats,
+    note_set,
+    note_signal_to_cores,
+    note_wait,
+)
+from ..timing.traffic import BYPASS_READS, BYPASS_WRITES
 
-# What a replay keeps: every event; the bits that its probes ask for; each element's last writer; one block's order.
-FLOWS, PROBES, WRITERS, TIMELINE = range(4)
+# What a replay keeps: every event; the bits that its probes ask for; each element's last writer; one block's order;
+# and no event at all, since `timing` consumes them.
+FLOWS, PROBES, WRITERS, TIMELINE, PROFILE = range(5)
 # Events that write memory. STALE hands a buffer out again as it is, and FILL stores a number of the machine's own.
 COPY, PICK, STORE, STALE, FILL, MISSING, LANES, PAIRS, SCAN, REORDERED, WRITTEN = range(11)
 # Events that make a scalar.
@@ -104,12 +119,56 @@ def record_order(core: State, kind: int, source: int, target: int, event: int) -
     if trace.mode == TIMELINE and core.id == trace.block and core.has_pipes and not core.threads.count:
         if _is_new_instruction(core) or kind != ISSUED:
             _append(core, kind, 0, 0, event, source, target, 0)
+    elif trace.mode == PROFILE and kind == FLAG_SET:
+        note_set(core, source, target, event)
+    elif trace.mode == PROFILE and kind == FLAG_AWAITED:
+        note_wait(core, source, target, event)
+
+
+@routine
+def record_barrier(core: State, pipe: int) -> None:
+    record_order(core, ISSUED, pipe, pipe, 0)
+    record_inner_wait(core, S if pipe == ALL else pipe, pipe)
+
+
+@routine
+def record_inner_wait(core: State, waiter: int, pipe: int) -> None:
+    if core.trace.mode == PROFILE and core.has_pipes:
+        note_barrier(core, waiter, pipe)
+
+
+@routine
+def record_signal_to_cores(core: State, pipe: int) -> None:
+    if core.trace.mode == PROFILE:
+        note_signal_to_cores(core, pipe)
+
+
+@routine
+def record_wait_for_cores(core: State, waiter: int, is_barrier: bool, is_over: bool) -> None:
+    if core.trace.mode == PROFILE and is_over:
+        note_departure(core, waiter, is_barrier)
+    elif core.trace.mode == PROFILE and is_barrier:
+        note_arrival(core)
+
+
+@routine
+def record_repeats(core: State, repeats: int, lanes: int) -> None:
+    if core.trace.mode == PROFILE:
+        note_repeats(core, repeats, lanes)
+
+
+@routine
+def record_hint(core: State, region: Region, reads: bool, writes: bool, bypasses: bool) -> None:
+    if core.trace.mode == PROFILE:
+        note_hint(core, region, reads * BYPASS_READS | writes * BYPASS_WRITES, bypasses)
 
 
 @routine
 def record_buffer(core: State, region: Region) -> None:
     trace = core.trace
-    if trace.mode < WRITERS or (trace.mode == TIMELINE and core.id == trace.block and core.has_pipes):
+    if trace.mode == PROFILE:
+        note_buffer(core, region)
+    elif trace.mode < WRITERS or (trace.mode == TIMELINE and core.id == trace.block and core.has_pipes):
         trace.accesses = 0
         _append(core, RESERVED, 0, in_core(core, region.base), region.use.declared_size, region.label, 0, 0)
 
@@ -130,7 +189,9 @@ def _follows_flows(core: State, region: Region, address: int, length: int) -> bo
 def record_access(core: State, region: Region, address: int, length: int, access: int) -> None:
     """Single elements have flows of their own."""
     trace, is_element = core.trace, core.pipe == S or core.threads.count != 0
-    if _follows_flows(core, region, address, 0 if access == READ else length) and not is_element:
+    if trace.mode == PROFILE:
+        note_access(core, region, address, length, access)
+    elif _follows_flows(core, region, address, 0 if access == READ else length) and not is_element:
         earlier = 0 if _is_new_instruction(core) else trace.accesses
         trace.accesses = earlier + 1
         kind = WAS_READ if access == READ else WRITTEN
@@ -143,7 +204,7 @@ def record_flow(
 ) -> None:
     """`length` bytes are about to be written. `first` and `second` are places or tags."""
     trace = core.trace
-    if _follows_flows(core, region, address, length):
+    if trace.mode != PROFILE and _follows_flows(core, region, address, length):
         if not _is_new_instruction(core):
             trace.length -= trace.accesses
         trace.accesses = 0
@@ -153,6 +214,9 @@ def record_flow(
 
 @routine
 def record_lanes(core: State, loop: int, target: int, first: int, second: int, count: int) -> None:
+    if core.trace.mode == PROFILE:
+        note_lanes(core, loop, target, first, second, count)
+        return
     other, length = (
         in_core(core, second) if has_second_tensor(loop) else operand_tag(core),
         count << size_log2(target_of(loop)),

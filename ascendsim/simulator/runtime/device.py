@@ -200,12 +200,22 @@ class Device:
             budget = BASE_BUDGET + BUDGET_PER_ELEMENT * elements
         in_order = context.checking or context.order or context.python_cores or not independent or kernel.mix.cubes
         threads = 1 if in_order else min(blocks, self.host_threads)
+
+        def run(kernel: Launchable, threads: int) -> bool:
+            __tracebackhide__ = True
+            scheduled = Scheduler(context, kernel, blocks, arguments, budget, threads).run
+            return (
+                context.recorder.around_launch(kernel, blocks, arguments, scheduled)
+                if context.recorder
+                else scheduled()
+            )
+
         try:
-            self.halted = not Scheduler(context, kernel, blocks, arguments, budget, threads).run()
+            self.halted = not run(kernel, threads)
         except NeedsOtherCores as wanted:
             kernel = copy.copy(kernel)
             kernel.mix = wanted.mix
-            self.halted = not Scheduler(context, kernel, blocks, arguments, budget, 1).run()
+            self.halted = not run(kernel, 1)
 
     def read(self, tensor: GlobalTensor, count: int | None = None, start: int = 0, *, copy: bool = True) -> np.ndarray:
         """The tensor's array, or a copy of `count` elements from `start`. Reading what was never written is a finding.

@@ -4,8 +4,8 @@ import copy
 import ctypes
 import functools
 import gc
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -64,6 +64,28 @@ def with_polls_known(device: Device, tensors: Sequence[GlobalTensor], launch: Ca
     if any(race.reader and race not in earlier for race in context.ledger.races_between_cores(context.polls)):
         again(context.polls, is_reversed=True)
         again(context.polls, is_reversed=False)
+
+
+@contextmanager
+def replayed(tensors: Sequence[GlobalTensor], launch: Callable[[], None]) -> Iterator[None]:
+    """Run `launch`. Within the block the tensors are as they were before it, and afterwards as it left them."""
+
+    def snapshot() -> list[tuple[Any, Any]]:
+        regions = [np.frombuffer(memoryview(it._region), np.uint8) for it in tensors]
+        return [(array, array.copy()) for array in (*changed_arrays(tensors), *regions)]
+
+    def put_back(contents: list[tuple[Any, Any]]) -> None:
+        while contents:
+            np.copyto(*contents.pop())
+
+    before = snapshot()
+    launch()
+    after = snapshot()
+    put_back(before)
+    try:
+        yield
+    finally:
+        put_back(after)
 
 
 def compiler_idle() -> AbstractContextManager[Any]:

@@ -2,7 +2,7 @@
 
 import ctypes
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -79,6 +79,13 @@ class Recorder:
             raise MemoryError(f"the trace of this run has more than {MAX_EVENTS:,} events; explain a smaller input")
         self._events.resize(min(MAX_EVENTS, self._events.size * 5 // 4 + 4096), refcheck=False)
         self.trace.events, self.trace.capacity = self._events.ctypes.data, self._events.size  # type: ignore[assignment]
+
+    def around_launch(
+        self, kernel: Launchable, blocks: int, arguments: Sequence[object], run: Callable[[], bool]
+    ) -> bool:
+        """`run` runs the blocks, and returns whether all reached their end."""
+        __tracebackhide__ = True
+        return run()
 
     def begin_block(self, state: State, kernel: Launchable) -> None:
         state.trace, state.space = self.trace.address, len(self.spaces)  # type: ignore[assignment]

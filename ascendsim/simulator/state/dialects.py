@@ -11,6 +11,7 @@ class Dialect:
     block = "core"
     core_race_repair = "put sync_all() between them, or give it one owner"
     thread_race_repair = "put a thread barrier between them, or use an atomic"
+    l2_bypass = "call bypass_l2() on the tensor"
     budget_advice = "if it does end, launch with a larger `budget`"
 
     def name(self, instruction: str) -> str:

@@ -49,3 +49,4 @@ class Trace(Record):
     next_pick: int
     operand: int
     operand_site: int
+    timed_block: int  # of a profile, in which each block in progress has a Trace of its own

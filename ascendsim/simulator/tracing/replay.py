@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from ...arrays import as_array, as_integer, is_tensor
 from ...explanations import Explanation
 from ...findings import Finding
-from ...results import Issued, Layout, Plan
+from ...profiles import Profile
+from ...results import CoreLoad, Issued, Layout, Plan
 
 if TYPE_CHECKING:
     from ..runtime.recorder import Recorder
@@ -47,31 +48,45 @@ class Replay:
         outputs: tuple[Any, ...],
         schedule: int | None,
         python_cores: Collection[int],
+        has_polls: bool = False,
     ) -> None:
         self._launch, self._plan, self._arguments, self._outputs = launch, plan, arguments, outputs
-        self._schedule, self._python_cores = schedule, tuple(python_cores)
+        self._schedule, self._python_cores, self._has_polls = schedule, tuple(python_cores), has_polls
         self.arrays = _named_arrays(arguments.items())
         watched = self.arrays or _named_arrays((f"argument {at}", it) for at, it in enumerate(inputs))
         self.given: Mapping[str, Any] = {**(arguments or watched), "schedule": schedule}
         self._samples = [(name, array, _sample(array)) for name, array in watched.items()]
 
-    def run(self, recorder: "Recorder") -> tuple[np.ndarray, ...]:
-        """Returns the replay's own outputs, which are views of what the recorder saw the host read."""
+    def _again(self, recorder: "Recorder", schedule: int | None) -> tuple[np.ndarray, ...]:
         from ..runtime.device import Device
 
         for name, array, sample in self._samples:
             if _sample(array) != sample:
                 raise RuntimeError(f"{name} has been changed since the run, so it cannot be replayed; simulate again")
         assert self._plan.chip
-        device = Device(self._plan.chip, schedule=self._schedule, python_cores=self._python_cores, recorder=recorder)
+        device = Device(self._plan.chip, schedule=schedule, python_cores=self._python_cores, recorder=recorder)
         outputs = tuple(map(np.asarray, as_outputs(self._launch(device, self._plan, **self._arguments))))
         recorder.take_probes()
-        if len(outputs) != len(self._outputs) or not all(map(_same_bits, outputs, self._outputs)):
+        is_same = len(outputs) == len(self._outputs) and all(map(_same_bits, outputs, self._outputs))
+        if schedule == self._schedule and not is_same:
             raise RuntimeError(
                 "the replay gives other outputs than the run holds: an input or an output has been changed since, "
                 "or the operator depends on more than its arguments; simulate again"
             )
         return outputs
+
+    def run(self, recorder: "Recorder") -> tuple[np.ndarray, ...]:
+        """Returns the replay's own outputs, which are views of what the recorder saw the host read."""
+        return self._again(recorder, self._schedule)
+
+    def profile(self, loads: Sequence[CoreLoad], core: int | None) -> Profile:
+        """Always under the default schedule, so that a seed does not change it."""
+        from ..runtime.profiling import ProfileRecorder
+
+        assert self._plan.chip
+        recorder = ProfileRecorder(self._plan.chip, loads, core)
+        self._again(recorder, None)
+        return recorder.profile(self._plan.operator, has_polls=self._has_polls)
 
     def _output(self, output: int) -> tuple[int, np.ndarray]:
         output, count = as_integer("output", output), len(self._outputs)

@@ -1,7 +1,7 @@
 """The machine, as a launch needs it: global memory over the host's own bytes, and a native kernel."""
 
 import functools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -20,6 +20,7 @@ from ...simulator.state.regions import INOUT, INPUT
 from ...simulator.state.sites import intern, site_at, site_text
 from ...simulator.target.cores import TRITON_PROGRAM
 from ...simulator.target.dtypes import code_of
+from ...simulator.tracing.traffic_only import TrafficOnly
 from ..native.linking import Counter, Link, Operation, Routine, Site
 from . import rows
 
@@ -46,17 +47,6 @@ class _Programs(Launchable):
     def _entry(self, arguments: tuple[Any, ...], largest: int) -> Entry:
         """Not `function` itself, so that the machine binds the tensors once, and not for each program."""
         return functools.partial(self.function)
-
-
-class _NoReplay:
-    """A launch changes its tensors in place, and its Run does not keep them."""
-
-    given: Mapping[str, Any] = {}
-
-    def _refuse(self, *arguments: Any) -> Any:
-        raise RuntimeError("a launch under TritonMode is not replayed; simulate an `ascendsim.triton.operator` instead")
-
-    explain = writers = timeline = layout = _refuse
 
 
 def link(wanted: Link) -> int:
@@ -126,5 +116,5 @@ def finished_run(device: Device, plan: Plan) -> Run:
     run = Run(
         outputs=(), plan=plan, findings=findings, notes=notes, counts=device._counts(), loads=device._core_loads()
     )
-    run._keep_replay(_NoReplay())
+    run._keep_replay(TrafficOnly(plan))
     return run

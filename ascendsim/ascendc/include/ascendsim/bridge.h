@@ -61,6 +61,7 @@ Word instructions_issued();
 
 // Makes findings count a buffer's elements in the view's dtype. An array from Python keeps its own.
 void retype(View view);
+bool is_in_global_memory(View view);
 
 // For an instruction that wants a tensor in global memory, and does not look at it.
 View any_allocation();

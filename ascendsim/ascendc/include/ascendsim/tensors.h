@@ -173,9 +173,13 @@ public:
 
     __attribute__((used)) void Print(uint32_t count) const { ascendsim::dump(*this, 0, count, nullptr, 0); }
 
-    // The L2 cache changes no result.
-    template <CacheRwMode = CacheRwMode::RW>
-    ASCENDSIM_API void SetL2CacheHint(CacheMode) {}
+    // It changes no result, and only a profile heeds it. An optional tensor that is null may be given one too.
+    template <CacheRwMode ways = CacheRwMode::RW>
+    ASCENDSIM_API void SetL2CacheHint(CacheMode mode) {
+        if (!ascendsim::is_in_global_memory(*this)) return;
+        isa::bypass_l2(*this, ways != CacheRwMode::WRITE, ways != CacheRwMode::READ,
+                       mode == CacheMode::CACHE_MODE_DISABLE);
+    }
 
     uint64_t bufferSize_ = 0;
 };

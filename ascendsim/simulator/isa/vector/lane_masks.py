@@ -1,10 +1,11 @@
 """The mask that says which lanes of each repeat a vector instruction works on."""
 
 from ....chips import ASCEND_950
+from ...access.trace import record_repeats
 from ...checks.legality import require, rule
 from ...jit.memory import below, shift_down
 from ...jit.routine import inlined, routine
-from ...state.cores import State
+from ...state.cores import TRACING, State
 from ...target.pipes import V
 from ..parameters import Params, field_count, fields_of, is_plain
 from ..registry import instruction
@@ -81,8 +82,11 @@ def start_repeats(core: State, mask: Params, repeats: int, lanes: int) -> int:
     if core.mask.is_counter:
         most = core.capacity * 8
         require(core, below(core.mask.low, most), BAD_MASK(most=most, mask=core.mask.low))
-        return (core.mask.low + lanes - 1) // lanes
-    require(core, below(repeats, MAX_REPEATS + 1), BAD_REPEATS(repeats))
+        repeats = (core.mask.low + lanes - 1) // lanes
+    else:
+        require(core, below(repeats, MAX_REPEATS + 1), BAD_REPEATS(repeats))
+    if core.checking == TRACING:
+        record_repeats(core, repeats, lanes)
     return repeats
 
 
