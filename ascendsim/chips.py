@@ -2,6 +2,7 @@
 
 Cores and UB sizes are from the platform files of CANN's `runtime` (681ef7610), and the names from torch_npu's
 `NpuVariables.cpp` (9e73e708a). The SIMT cache is from the programming guide in `asc-devkit` (0da921b91).
+Only `asc-devkit` names the 950PR_957bx, 950PR_958a and 950DT_9582x, so they have the figures of their series.
 """
 
 import difflib
@@ -43,12 +44,12 @@ class Chip:
 
     @staticmethod
     def named(name: str) -> "Chip":
-        """The profile of a SoC, by the name that torch_npu reports."""
-        if name not in CHIPS:
-            close = difflib.get_close_matches(name, CHIPS, n=3)
+        """The profile of a SoC, by the name that torch_npu reports, in any case of letters."""
+        if name.lower() not in _BY_LOWER_CASE:
+            close = [str(_BY_LOWER_CASE[it]) for it in difflib.get_close_matches(name.lower(), _BY_LOWER_CASE, n=3)]
             hint = f"; did you mean {', '.join(close)}?" if close else "."
             raise ValueError(f"chip {name!r} is not known{hint} `ascendsim chips` lists them")
-        return CHIPS[name]
+        return _BY_LOWER_CASE[name.lower()]
 
     def __str__(self) -> str:
         return self.name or f"a chip with cores={self.cores} and ub_bytes={self.ub_bytes}"
@@ -59,9 +60,9 @@ _PROFILES = (
     (ASCEND_910B, 40, 196352, "910B3 910B4 910B4-1 910_9362 910_9363 910_9372"),
     (ASCEND_950, 8, 253952, "950PR_950z"),
     (ASCEND_950, 16, 253952, "950DT_950x 950DT_950y"),
-    (ASCEND_950, 56, 253952, "950PR_9579 950PR_957b 950PR_957c 950PR_957d"),
+    (ASCEND_950, 56, 253952, "950PR_9579 950PR_957b 950PR_957bx 950PR_957c 950PR_957d"),
     (ASCEND_950, 56, 253952, " ".join(f"950DT_{number}" for number in range(9571, 9579))),
-    (ASCEND_950, 64, 253952, "950PR_9589 950PR_958b"),
+    (ASCEND_950, 64, 253952, "950PR_9589 950PR_958a 950PR_958b 950DT_9582x"),
     (ASCEND_950, 64, 253952, " ".join(f"950DT_{number}" for number in range(9581, 9589))),
     (ASCEND_950, 72, 253952, "950PR_9599 950DT_9591 950DT_9592 950DT_9595 950DT_9596 950DT_95A1 950DT_95A2"),
 )
@@ -70,6 +71,7 @@ CHIPS = {
     for architecture, cores, ub_bytes, names in _PROFILES
     for name in names.split()
 }
+_BY_LOWER_CASE = {name.lower(): chip for name, chip in CHIPS.items()}
 DEFAULT_CHIPS = {ASCEND_910B: CHIPS["Ascend910B2"], ASCEND_950: CHIPS["Ascend950PR_9589"]}
 
 

@@ -2,6 +2,7 @@
 
 from ..chips import ASCEND_910B, ASCEND_950
 from .isa.copy.copies import CopyParams
+from .isa.copy.loop_mode import LoopModeParams
 from .isa.cube.fixpipe import COLUMN_MAJOR, COLUMN_SCALES, FRACTAL_NZ, NOT_SCALED, ONE_SCALE, ROW_MAJOR, SPLIT_NZ
 from .isa.cube.operands import AS_TYPED, FLOAT8_E4M3, FLOAT8_E5M2, PACKED_INT4
 from .isa.register.opcodes import opcode
@@ -14,6 +15,7 @@ from .python.kernel import Kernel, helper, kernel
 from .runtime.device import Device
 from .runtime.global_memory import GlobalTensor
 from .state.handles import Core, Queue, Tensor, Value, dtype_named
+from .state.settings import OUT_TO_UB, UB_TO_OUT
 from .target.memories import BIAS_TABLE, FIXPIPE_BUFFER, L0A, L0B, L0C, L1, UB
 from .target.pipes import ALL, FIX, MTE1, MTE2, MTE3, M, S, V
 
@@ -61,10 +63,12 @@ __all__ = [
     "ORDER_ONLY_INDEX",
     "ORDER_ONLY_VALUE",
     "ORDER_VALUE_INDEX",
+    "OUT_TO_UB",
     "PACKED_INT4",
     "ROW_MAJOR",
     "SPLIT_NZ",
     "UB",
+    "UB_TO_OUT",
     "BinaryRepeatParams",
     "BrcbRepeatParams",
     "CopyParams",
@@ -73,6 +77,7 @@ __all__ = [
     "GatherMaskParams",
     "GlobalTensor",
     "Kernel",
+    "LoopModeParams",
     "M",
     "Queue",
     "S",

@@ -12,6 +12,7 @@ UNARY, BINARY = (1, 2, 9, 8), (1, 2, 1, 8, 1, 9)
 MASK = (0x0F0F_0000_FFFF_1234, 0)
 
 # In C++ and in Python: d is the result, a and b are sources, w is scratch, m is a bit mask and at holds byte offsets.
+# h and s are d as float16 and as uint16.
 CASES = {
     **{f"{it}(d, a, b, 100);": f"core.{it.lower()}(d, a, b, 100)" for it in ("Add", "Sub", "Mul", "Div", "Max", "Min")},
     **{f"{it}(d, a, 1.5f, 100);": f"core.{it.lower()}(d, a, 1.5, 100)" for it in ("Adds", "Muls", "Maxs", "Mins")},
@@ -64,15 +65,81 @@ CASES = {
         "core.data_copy_pad(d, x, (2, 12, 4, 1), 2, 3, -1)",
     "DataCopyPad(d, xGm, DataCopyParams{2, 12, 4, 1}, DataCopyPadParams{true, 2, 3, 0x40000000});":
         "core.data_copy_pad(d, x, (2, 12, 4, 1), 2, 3, 2)",
+    "Axpy(d, a, 1.5f, 100);": "core.axpy(d, a, 1.5, 100)",
+    "Axpy(d, a, 1.5f, 30, 2, {1, 2, 9, 8});": "core.axpy(d, a, 1.5, 30, 2, UNARY)",
+    "Reciprocal(d, a, 100);": "core.reciprocal(d, a, 100)",
+    "Adds(w, a, -2.0f, 100); LeakyRelu(d, w, 0.5f, 100);": "core.adds(w, a, -2, 100); core.leaky_relu(d, w, 0.5, 100)",
+    "SubRelu(d, a, b, 100);": "core.sub_relu(d, a, b, 100)",
+    "FusedMulAdd(d, a, b, 100);": "core.fused_mul_add(d, a, b, 100)",
+    "AddReluCast(h, a, b, 100);": "core.add_relu_cast(h, a, b, 100)",
+    "Or(s, s, at.ReinterpretCast<uint16_t>(), 99);": "core.bitwise_or(s, s, at.reinterpret_cast(np.uint16), 99)",
+    "s = s & s; Not(s, s, 30, 2, {1, 1, 8, 8});": "core.bitwise_not(s, s, 30, 2)",
+    "ShiftRight(s, s, 3, 100);": "core.shift_right(s, s, 3, 100)",
+    "CreateVecIndex(d, 2.0f, 99);": "core.create_vec_index(d, 2, 99)",
+    "Copy(d, a, 30, 2, {1, 2, 9, 8});": "core.copy(d, a, 30, 2, UNARY)",
+    "Transpose(h, a.ReinterpretCast<half>());": "core.transpose(h, a.reinterpret_cast(np.float16))",
+    "Transpose(d, a, wide, {2, 2, 2, 4, TransposeType::TRANSPOSE_NCHW2NHWC});":
+        "core.transpose_images(d, a, core.buffer(2048, np.uint8), 2, 2, 8, True)",
+    "LocalTensor<float> to[16], from[16]; for (int i = 0; i < 16; ++i) to[i] = d[8 * i], from[i] = a[16 * i]; "
+    "TransDataTo5HD(to, from, {false, false, 2, 16, 1});":
+        "for i in range(16): core.set_trans_block(i, d[8 * i :], a[16 * i :])\n"
+        "core.trans_data_to_5hd(d.dtype, 2, 16, 1)",
+    "uint64_t to[16], from[16]; "
+    "for (int i = 0; i < 16; ++i) to[i] = uint64_t(d[8 * i].GetPhyAddr()), from[i] = uint64_t(a[8 * i].GetPhyAddr()); "
+    "TransDataTo5HD<float>(to, from, {});":
+        "for i in range(16): core.set_trans_block(i, d[8 * i :], a[8 * i :])\ncore.trans_data_to_5hd(d.dtype)",
+    "Sort32(w, a, at, 2); uint16_t n[] = {32, 32, 0, 0}, rest; MrgSort(d, {w, w[64], w, w}, {n, true, 3, 1}); "
+    "GetMrgSortResult(n[0], rest, rest, rest); d.SetValue(200, n[0]);":
+        "core.sort32(w, a, at, 2); core.mrg_sort(d, w, w[64:], w, w, (32, 32), True); "
+        "d.set_value(200, core.get_mrg_sort_result(0))",
+    "SetDeqScale(half(0.3f)); Cast(h, at.ReinterpretCast<int32_t>(), RoundMode::CAST_NONE, 64);":
+        "core.set_deq_scale(0.3); core.cast(h, at.reinterpret_cast(np.int32), lang.CAST_NONE, 64)",
+    "Cast(w.ReinterpretCast<half>(), a, RoundMode::CAST_NONE, 64); "
+    "Cast(d.ReinterpretCast<int4b_t>(), w.ReinterpretCast<half>(), RoundMode::CAST_CEIL, 64);":
+        "core.cast(w.reinterpret_cast(np.float16), a, lang.CAST_NONE, 64); "
+        "core.cast_to_int4(d.reinterpret_cast(np.int8), w.reinterpret_cast(np.float16), lang.CAST_CEIL, 64)",
+    "Cast(h, at.ReinterpretCast<int4b_t>(), RoundMode::CAST_NONE, 64);":
+        "core.cast_from_int4(h, at.reinterpret_cast(np.int8), 64)",
+    "Compare(a, b, CMPMODE::GE, 64, {}); Select<float, SELMODE::VSEL_CMPMASK_SPR>(d, a, b, 1, {});":
+        "core.max(d, a, b, 64)",
+    "ReduceSum<float>(w, a, w, 200); d.SetValue(0, GetAccVal<float>());": "core.reduce_sum(d, a, w, 200)",
+    "RepeatReduceSum(d, a, 3, 50, 0, 1, 2, 9);": "core.whole_reduce_sum(d, a, 50, 3, 2, 1, 9)",
+    "SetPadValue(-1.0f); DataCopyPad(d, xGm, DataCopyExtParams{1, 12, 0, 0, 0}, {false, 2, 3, 0});":
+        "core.data_copy_pad(d, x, 3, 2, 3, -1)",
+    "SliceInfo from[] = {{3, 21, 3, 1, 40}, {0, 2, 1, 1, 3}}, to[] = {{0, 15, 0, 1, 16}, {0, 1, 0, 1, 2}}; "
+    "DataCopy(d, xGm, to, from, 2);":
+        "for i, start in enumerate((3, 14, 83, 94)): core.data_copy(d[8 * i :], x[start:], 8)",
+}  # fmt: skip
+ON_950 = {
+    "Subs(d, 2.0f, a, 100);": "core.rsubs(d, a, 2, 100)",
+    "Divs(d, a, 3, 30, 2, {1, 2, 9, 8});": "core.divs(d, a, 3, 30, 2, UNARY)",
+    "Muls(d, a, b[3], 100);": "core.muls(d, a, b.load(3), 100)",
+    "static constexpr BinaryConfig first = {0}; Subs<BinaryDefaultType, true, first>(d, b[3], a, 100);":
+        "core.rsubs(d, a, b.load(3), 100)",
+    "Compares(m, 2.0f, a, CMPMODE::GT, 128); Select(d, m, a, 2.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 128);":
+        "core.mins(d, a, 2, 128)",
+    "Neg(d, a, 100);": "core.neg(d, a, 100)",
+    "Truncate<float, RoundMode::CAST_CEIL>(d, a, 100);": "core.truncate(d, a, lang.CAST_CEIL, 100)",
+    "Interleave(d, d[128], a, b, 100);": "core.interleave(d, d[128:], a, b, 100)",
+    "Scatter(d, a, at, 32, 50);": "core.scatter(d, a, at, 32, 50)",
+    "NdDmaParams<float, 2> nd{{{1, 20}, {1, 8}, {5, 3}, {1, 0}, {2, 1}}, 9}; DataCopy(d, xGm, nd);":
+        "core.data_copy_nd(d, x, (5, 3), (1, 20), (1, 8), (1, 0), (2, 1), 9)",
+    "SetLoopModePara({2, 1, 40, 64, 0, 0}, DataCopyMVType::OUT_TO_UB); "
+    "DataCopyPad<float, PaddingMode::Compact>(d, xGm, DataCopyExtParams{2, 12, 4, 0, 0}, {true, 0, 0, -1}); "
+    "ResetLoopModePara(DataCopyMVType::OUT_TO_UB);":
+        "for i in range(2): core.data_copy_compact(d[16 * i :], x[10 * i :], (2, 12, 4, 0), -1)",
 }  # fmt: skip
 
 SETUP = """
     TPipe pipe;
     TBuf<> pool;
-    pipe.InitBuffer(pool, 6 * 1024);
+    pipe.InitBuffer(pool, 8 * 1024);
     LocalTensor<float> d = pool.Get<float>(256), a = pool.Get<float>()[256], b = a[256], w = b[256];
     auto m = w[256].ReinterpretCast<uint8_t>();
     auto at = w[512].ReinterpretCast<uint32_t>();
+    auto wide = w[768].ReinterpretCast<uint8_t>();
+    auto h = d.ReinterpretCast<half>();
+    auto s = d.ReinterpretCast<uint16_t>();
     GlobalTensor<float> xGm = Global(x), yGm = Global(y);
     uint64_t bits[] = {0x0F0F0000FFFF1234, 0}, kept;
     DataCopy(a, xGm, 512);
@@ -90,15 +157,16 @@ SETUP = """
 
 
 @lang.kernel(compiled=False)
-def twin(core, x, offsets, y):
+def twin(core, x, offsets, y, statements):
     d, a, w = core.buffer(COUNT, x.dtype), core.buffer(2 * COUNT, x.dtype), core.buffer(COUNT, x.dtype)
     m, at = core.buffer(COUNT, np.uint8), core.buffer(64, np.uint32)
     core.data_copy(a, x, 2 * COUNT)
     core.data_copy(at, offsets, 64)
-    for position, statement in enumerate(CASES.values()):
+    for position, statement in enumerate(statements):
         core.duplicate(d, 0.25, COUNT)
         core.pipe_barrier(lang.ALL)
-        exec(statement, globals(), {"core": core, "x": x, "d": d, "a": a, "b": a[COUNT:], "w": w, "m": m, "at": at})
+        views = {"b": a[COUNT:], "h": d.reinterpret_cast(np.float16), "s": d.reinterpret_cast(np.uint16)}
+        exec(statement, globals(), {"core": core, "x": x, "d": d, "a": a, "w": w, "m": m, "at": at} | views)
         core.pipe_barrier(lang.ALL)
         core.data_copy(y[position * COUNT :], d, COUNT)
         core.pipe_barrier(lang.ALL)
@@ -106,12 +174,14 @@ def twin(core, x, offsets, y):
 
 @pytest.mark.parametrize("chip", ["Ascend910B2", "Ascend950PR_9589"])
 def test_every_spelling_gives_the_bits_of_its_python_twin(cpp, compiler, chip):
-    body = SETUP + "".join(f"run([&] {{ {it} }});\n" for it in CASES)
+    cases = CASES | ON_950 if "950" in chip else CASES
+    body = SETUP + "".join(f"run([&] {{ {it} }});\n" for it in cases)
     kernel = cpp("__gm__ float* x, __gm__ uint32_t* offsets, __gm__ float* y", body, isolated=False)
     rng = np.random.default_rng(0)
     arguments = rng.uniform(0.5, 4, 2 * COUNT).astype(np.float32), 4 * rng.permutation(64).astype(np.uint32)
-    ours, theirs = (lang.launch(it, 1, *arguments, out((len(CASES), COUNT)), chip=chip) for it in (kernel, twin))
+    ours = lang.launch(kernel, 1, *arguments, out((len(cases), COUNT)), chip=chip)
+    theirs = lang.launch(twin, 1, *arguments, out((len(cases), COUNT)), tuple(cases.values()), chip=chip)
     assert not ours.findings
     assert not theirs.findings
-    rows = zip(CASES, ours.outputs[0], theirs.outputs[0], strict=True)
+    rows = zip(cases, ours.outputs[0], theirs.outputs[0], strict=True)
     assert [case for case, got, wanted in rows if got.tobytes() != wanted.tobytes()] == []

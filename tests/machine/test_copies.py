@@ -11,21 +11,22 @@ SOURCE = np.arange(1, 601, dtype="i2")
 GAPS = st.integers(0, 3)
 
 
-def load(name, *arguments):
+def load(name, *arguments, chip=None, source=SOURCE, before=lambda core: None):
     """A buffer after one copy from SOURCE, and the run."""
     seen = []
 
     @lang.kernel(compiled=False)
     def copy(core, source):
         buffer = core.buffer(608, source.dtype)
+        before(core)
         getattr(core, name)(buffer, source, *arguments)
         seen.append(buffer.numpy())
 
-    run = lang.launch(copy, 1, SOURCE)
+    run = lang.launch(copy, 1, source, chip=chip)
     return seen[0] if seen else None, run
 
 
-def store(name, *arguments, atomic=None):
+def store(name, *arguments, atomic=None, chip=None, before=lambda core: None):
     """An array of 300s after one copy to it of SOURCE."""
 
     @lang.kernel(compiled=False)
@@ -33,12 +34,13 @@ def store(name, *arguments, atomic=None):
         buffer = core.buffer(600, source.dtype)
         core.data_copy_pad(buffer, source, 600)
         core.pipe_barrier(lang.ALL)
+        before(core)
         if atomic:
             getattr(core, atomic)(source.dtype)
         getattr(core, name)(target, buffer, *arguments)
         core.set_atomic_none()
 
-    run = lang.launch(copy, 1, SOURCE, lang.InOut(np.full(600, 300, "i2")))
+    run = lang.launch(copy, 1, SOURCE, lang.InOut(np.full(600, 300, "i2")), chip=chip)
     assert run.findings == ()
     return run.outputs[0]
 

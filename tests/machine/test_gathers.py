@@ -79,4 +79,4 @@ def test_sort_is_stable(dtype):
     assert outcome.kinds == []
     assert_same(outcome.buffers[0], np.sort(keys))
     assert_same(outcome.buffers[1], np.argsort(keys, kind="stable").astype("u4"))
-    assert "on the 910B" in execute("sort", blank(200, dtype), blank(200, "u4"), keys, 200).text
+    assert "needs a 950" in execute("sort", blank(200, dtype), blank(200, "u4"), keys, 200).text

@@ -1,28 +1,20 @@
-"""docs/instructions.md names every instruction, and no other."""
+"""The manual's tables are those of the registry, and name all that a kernel can call."""
 
-import inspect
 import re
+import runpy
 from pathlib import Path
 
 from ascendsim.lang import Core, Queue, Tensor, Value
 
-PAGE = (Path(__file__).parents[2] / "docs" / "instructions.md").read_text(encoding="utf-8")
-MEMBERS = {
-    f"{owner.__name__.lower()}.{name}": member
-    for owner in (Core, Queue, Tensor, Value)
-    for name, member in vars(owner).items()
-    if not name.startswith("_")
-}
-CALLS = re.findall(r"`((?:core|queue|tensor|value)\.\w+)(?:\(([^)]*)\))?`", PAGE)
+PAGES = runpy.run_path(str(Path(__file__).parents[2] / "docs" / "make_instructions.py"))["pages"]()
 
 
-def test_the_page_lists_exactly_what_a_kernel_can_call():
-    assert {name for name, _ in CALLS} == set(MEMBERS)
+def test_the_tables_are_current():
+    stale = [page.name for page, text in PAGES.items() if page.read_text(encoding="utf-8") != text]
+    assert stale == [], "run python docs/make_instructions.py"
 
 
-def test_the_arguments_are_in_the_signatures_order():
-    for name, arguments in CALLS:
-        if arguments:
-            real = list(inspect.signature(MEMBERS[name]).parameters)[1:]
-            listed = [it for it in re.findall(r"\w+", arguments) if it != "strides" or it in real]
-            assert [it for it in real if it in listed] == listed, name
+def test_the_manual_lists_exactly_what_a_kernel_can_call():
+    owners = Core, Queue, Tensor, Value
+    members = {f"{it.__name__.lower()}.{name}" for it in owners for name in vars(it) if not name.startswith("_")}
+    assert set(re.findall(r"`((?:core|queue|tensor|value)\.\w+)[(`]", "".join(PAGES.values()))) == members

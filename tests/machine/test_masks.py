@@ -112,5 +112,5 @@ def test_gather_pattern(pattern, start, step):
 def test_bad_arguments_are_named():
     a = np.ones(64, "f4")
     assert "pattern from 1 to 7, not 8" in execute("gather_pattern", a, a, 8, 64).text
-    assert "none of LT" in execute("compare", blank(8, "u1"), a, a, 6, 64).text
+    assert "6, which is no comparison" in execute("compare", blank(8, "u1"), a, a, 6, 64).text
     assert execute("gather_mask", blank(8), a, np.full(8, 255, "u1"), 64).kinds == ["out_of_bounds_write"]

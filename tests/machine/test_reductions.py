@@ -157,6 +157,6 @@ def test_operands_are_checked():
     assert execute("reduce_sum", blank(1), values, blank(8), 65).kinds == ["out_of_bounds_read"]
     assert holes(apply("reduce_sum", blank(1), values, blank(8), 0)) == [0]
     assert "does not take int32" in execute("reduce_max", *[values.astype("i4")] * 3, 64).text
-    assert "strides from 0 to 65535, not -1" in execute("whole_reduce_sum", blank(1), values, 64, 1, 1, -1).text
+    assert "src_blk_stride from 0 to 65535, not -1" in execute("whole_reduce_sum", blank(1), values, 64, 1, 1, -1).text
     assert attempt(lambda core, a: core.block_reduce_sum(a[4:], a, 1, 64), values).kinds == ["misaligned"]
     assert attempt(lambda core, a: core.whole_reduce_sum(a[3:], a, 64, 1), values).kinds == []

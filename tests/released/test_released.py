@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.cases import arguments
 from tests.released.behaviour import RUNNABLE, behaviour, interface
 
 RELEASE = Path(__file__).with_name("e4bb352")
@@ -17,9 +18,18 @@ PINNED = {it["id"]: it for it in map(json.loads, (RELEASE / "behaviour.jsonl").r
 CORRECTED = {"ascendsim.lang.MASK_PLACEHOLDER", "ascendsim.simulator.language.MASK_PLACEHOLDER"}
 
 
+def widens_in_place(case):
+    """masked_select does so to the flags of 8-byte elements. That release had no note on operands that overlap."""
+    cast_ran = "cast" in PINNED[case["id"]]["counts"]
+    return case["op"] == "masked_select" and cast_ran and next(iter(arguments(case).values())).itemsize == 8
+
+
 @pytest.mark.parametrize("case", RUNNABLE, ids=lambda case: case["id"])
 def test_a_case_gives_the_same_bits_findings_and_counts(case):
-    assert behaviour(case) == PINNED[case["id"]]
+    pinned = PINNED[case["id"]]
+    if widens_in_place(case):
+        pinned = pinned | {"notes": sorted([*pinned["notes"], "illegal_instruction"])}
+    assert behaviour(case) == pinned
 
 
 def test_every_public_name_takes_what_it_took():

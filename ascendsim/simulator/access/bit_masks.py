@@ -1,14 +1,19 @@
 """The flows of bit masks. A marked byte of a mask remembers which of its bits are clean."""
 
-from ..checks.shadows import define, first_marked, is_clean, mark_of, merge_marks, put_mark
+from ..checks.shadows import define, first_marked, is_clean, mark_of, merge_marks, put_mark, put_marks
 from ..checks.undefined import report_used
 from ..jit.elements import size_log2
-from ..jit.memory import byte_at, fill_bytes, set_byte
+from ..jit.memory import byte_at, fill_bytes, move_bytes, set_byte
 from ..jit.routine import inlined, routine
+from ..state.cores import TRACING
 from ..state.handles import Tensor, end_of
+from ..state.loops import has_second_tensor
 from ..state.origins import CLEAN, is_undefined
+from .trace import record_lanes
 
 _ALL_BITS = 0xFF
+# How each bit of a result follows from the same bit of its operands.
+NOT_BITWISE, OWN_BIT, BOTH_BITS, EITHER_BIT = range(4)
 
 
 @routine
@@ -62,3 +67,41 @@ def steers(mask: Tensor, count: int) -> None:
         if mark:
             report_used(mask.core, mask.region, mask.address + (bit >> 3), mark)
             return
+
+
+@inlined
+def _defined_bits(tensor: Tensor, byte: int) -> tuple[int, int]:
+    """Of one byte, with its mark."""
+    core, address = tensor.core, tensor.address + byte
+    mark, offset = mark_of(core, tensor.region, address, address + 1), address - core.local
+    known = byte_at(core.shadows.good_bits, offset) if byte_at(core.shadows.marks, offset) else 0
+    return known if is_undefined(mark) else _ALL_BITS, mark
+
+
+@routine
+def combined(loop: int, logic: int, dst: Tensor, first: Tensor, second: Tensor, count: int) -> None:
+    """As `flow.computed`, bit by bit. A defined 0 settles an and, and a defined 1 an or.
+
+    An and takes what it wants of an integer that has wrapped, so its result is not a lossy one.
+    """
+    core, length, marks = dst.core, count << size_log2(dst.code), dst.core.shadows.lane_marks
+    if core.checking == TRACING:
+        record_lanes(core, loop, dst.address, first.address, second.address, count)
+    if is_clean(first, count) and is_clean(second, count):
+        define(dst.region, dst.address, dst.address + length)
+        return
+    for byte in range(length):
+        (good, mark), left = _defined_bits(first, byte), byte_at(first.address, byte)
+        if logic != OWN_BIT:
+            other_good, other_mark = _ALL_BITS, CLEAN
+            right = byte_at(core.operand.address, byte & (1 << size_log2(dst.code)) - 1)
+            if has_second_tensor(loop):
+                (other_good, other_mark), right = _defined_bits(second, byte), byte_at(second.address, byte)
+            flip = _ALL_BITS if logic == BOTH_BITS else 0
+            good = good & other_good | good & (left ^ flip) | other_good & (right ^ flip)
+            mark = max(mark, other_mark)
+        is_settled = good == _ALL_BITS and (is_undefined(mark) or logic == BOTH_BITS)
+        set_byte(marks, byte, CLEAN if is_settled else mark)
+        set_byte(core.shadows.other_marks, byte, good)
+    put_marks(core, dst.region, dst.address, length, 0, marks)
+    move_bytes(core.shadows.good_bits + dst.address - core.local, core.shadows.other_marks, length)

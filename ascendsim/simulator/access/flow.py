@@ -16,14 +16,15 @@ from ..checks.shadows import (
     put_mark,
     put_marks,
 )
+from ..checks.undefined import report_scalar_used
 from ..jit.bitmaps import bit_at
-from ..jit.elements import element, size_log2, size_of
+from ..jit.elements import element, load_bits, size_log2, size_of
 from ..jit.memory import byte_at, fill_bytes, move_bytes, set_byte
 from ..jit.routine import inlined, routine
 from ..state.cores import TRACING, State
-from ..state.handles import Tensor, displaced, end_of
+from ..state.handles import Tensor, Value, displaced, end_of, make_value, skipped
 from ..state.logs import READ, WRITE
-from ..state.loops import ACCUMULATING, ONLY_SCALAR, form_of, has_second_tensor
+from ..state.loops import ACCUMULATING, ONLY_SCALAR, TENSORS, form_of, has_second_tensor, loop_of
 from ..state.origins import CLEAN, SPOILED, is_undefined
 from ..state.regions import Region, is_local
 from ..target.dtypes import UINT32
@@ -261,6 +262,32 @@ def picked(dst: Tensor, src: Tensor) -> None:
         mark = influence_of(src, 1)
         _define(dst, 1)
         influenced(dst, 1, mark)
+
+
+@routine
+def strided(dst: Tensor, dst_step: int, src: Tensor, src_step: int, count: int) -> None:
+    """dst[i * dst_step] = src[i * src_step], where the two lie apart."""
+    if not dst.core.checking or count == 0:
+        return
+    if dst.core.checking != TRACING and dst_step == 1 and is_clean(src, (count - 1) * src_step + 1):
+        _define(dst, count)
+        return
+    for lane in range(count):
+        picked(skipped(dst, lane * dst_step), skipped(src, lane * src_step))
+
+
+@routine
+def held(element: Tensor) -> Value:
+    """An element that has been read, or is staged, as a scalar. It must be defined."""
+    core, code, bits = element.core, element.code, load_bits(element.address, element.code)
+    if core.checking == TRACING:
+        loop = loop_of(0, code, code, TENSORS)
+        tag = trace.record_scalar(core, trace.LOAD, loop, bits, _place(element), NO_TAG, NO_TAG)
+        return make_value((core, bits, code, tag))
+    mark = influence_of(element, 1)
+    if is_undefined(mark):
+        report_scalar_used(core, mark)
+    return make_value((core, bits, code, CLEAN if is_undefined(mark) else mark))
 
 
 @inlined

@@ -60,7 +60,7 @@ def _observe_global(core: State, region: Region, address: int, length: int, acce
     log_access(core, region, address, length, access, source)
     if region.stored_lines:
         check_unflushed(core, region, address - region.base, address - region.base + length, access)
-    if core.pipe == S and core.has_pipes:
+    if core.pipe == S and core.has_pipes and not core.settings.bypasses_cache:
         scalar_access(core, region, address, length, access, source)
     keep_short(core, region)
 

@@ -109,18 +109,19 @@ def _came_first(core: State, line: StoredLine, epoch: int, stamp: int) -> bool:
 @routine
 def check_unflushed(core: State, region: Region, start: int, end: int, access: int) -> None:
     """An access to these offsets must not meet what is still in a scalar cache, other than through that cache."""
+    goes_past = core.pipe != S or core.settings.bypasses_cache != 0
     for first in range(start & -CACHE_LINE, end, CACHE_LINE):
         line, address = _stored(region, first), region.base + max(start, first)
         if line.bytes == 0:
             continue
         if line.block == core.id:
-            is_hidden = core.pipe != S and line.flushed_epoch == _DIRTY
+            is_hidden = goes_past and line.flushed_epoch == _DIRTY
         else:
             is_hidden = _came_first(core, line, line.stored_epoch, line.stored_stamp)
             is_hidden = is_hidden and not _came_first(core, line, line.flushed_epoch, line.flushed_stamp)
         if is_hidden and line.bytes & _byte_mask(first, start, end):
             report(core, NOT_WRITTEN_BACK(holder=line.block, other=line.site), region, address)
-        elif is_hidden and access != READ and core.pipe != S:
+        elif is_hidden and access != READ and goes_past:
             report(core, STORE_IN_CACHED_LINE(other=line.site), region, address)
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..access import flow
+from ..access.bit_masks import NOT_BITWISE
 from ..jit.cache import depend_on
 from ..jit.elements import decode, element, encode, set_element
 from ..jit.memory import below, high_product, product_overflows, set_byte, wrapping_add, wrapping_multiply
@@ -31,26 +32,37 @@ class Operation(NamedTuple):
 OPERATIONS: list[Operation] = []
 _DECLARERS: list[str] = []
 _LOSSES = np.full(MAX_OPERATIONS, NO_LOSS, np.int8)
+_LOGIC = np.zeros(MAX_OPERATIONS, np.int8)
+_ACCUMULATES = np.zeros(MAX_OPERATIONS, np.bool_)
 depend_on(_DECLARERS)
 
 
 def typed_operation(
-    build: Builder, name: str | None = None, *, loses: Builder | None = None, loss: int = WRAPPED
+    build: Builder,
+    name: str | None = None,
+    *,
+    loses: Builder | None = None,
+    loss: int = WRAPPED,
+    accumulates: bool = False,
+    logic: int = NOT_BITWISE,
 ) -> int:
     """Declare an operation whose function depends on the dtypes.
 
     `loses` builds the test of whether a lane of an integer source loses its value, which gives it an origin of `loss`.
+    One that `accumulates` may take its own result of the repeat before as its second source.
+    `logic` is from `bit_masks`, for one that works bit by bit.
     """
     number = len(OPERATIONS)
     module = importing_module()
     OPERATIONS.append(Operation(build, name, loses, module["__file__"]))
     _DECLARERS.append(f"{module['__name__']} {name} {loss if loses else NO_LOSS}")
     _LOSSES[number] = loss if loses else NO_LOSS
+    _ACCUMULATES[number], _LOGIC[number] = accumulates, logic
     return number
 
 
-def operation(function: LaneFunction, name: str | None = None, **loss: Any) -> int:
-    return typed_operation(lambda target, source: function, name, **loss)
+def operation(function: LaneFunction, name: str | None = None, **options: Any) -> int:
+    return typed_operation(lambda target, source: function, name, **options)
 
 
 def wraps(exact: LaneFunction, in_int64: LaneFunction, in_uint64: LaneFunction) -> Builder:
@@ -81,7 +93,8 @@ product_wraps = wraps(
     lambda a, b, old: high_product(a, b) != 0,
 )
 
-ADD = operation(lambda a, b, old: a + b, "add", loses=sum_wraps)  # here, because scalars and atomics add too
+# Here, because scalars and atomics add too.
+ADD = operation(lambda a, b, old: a + b, "add", loses=sum_wraps, accumulates=True)
 
 FUNCTION: Any = None
 TARGET = SOURCE = STEP = 0
@@ -131,6 +144,16 @@ def find_losses(loop: int, target: int, first: int, second: int, count: int, fla
 @inlined
 def loss_of(loop: int) -> int:
     return _LOSSES[operation_of(loop)]
+
+
+@inlined
+def logic_of(loop: int) -> int:
+    return _LOGIC[operation_of(loop)]
+
+
+@inlined
+def accumulates(loop: int) -> bool:
+    return _ACCUMULATES[operation_of(loop)]
 
 
 @routine

@@ -6,10 +6,10 @@ from ..access.memory import byte_length, read, write
 from ..checks.bounds import require_aligned
 from ..checks.legality import require_in_ub
 from ..checks.problems import problem, report
-from ..jit.elements import size_log2
+from ..jit.elements import load_bits, size_log2, store_bits
 from ..jit.memory import fill_bytes, move_bytes
 from ..jit.routine import inlined, routine
-from ..state.handles import Tensor
+from ..state.handles import Tensor, end_of
 from ..state.regions import GARBAGE
 
 SHARED_OPERANDS = problem(
@@ -31,6 +31,16 @@ def read_operand(tensor: Tensor, count: int) -> int:
 
 
 @inlined
+def is_staged(tensor: Tensor) -> bool:
+    return tensor.region.address == tensor.core.staging.address
+
+
+@inlined
+def read_unless_staged(tensor: Tensor, count: int) -> int:
+    return count if is_staged(tensor) else read(tensor, count)
+
+
+@inlined
 def write_operand(tensor: Tensor, count: int) -> int:
     require_operand(tensor)
     return write(tensor, count)
@@ -48,6 +58,14 @@ def copy_lanes(dst: Tensor, src: Tensor, count: int) -> None:
     """Between elements that have been read or written, or are staged."""
     flow.copied(dst, src, count)
     move_bytes(dst.address, src.address, count << size_log2(dst.code))
+
+
+@routine
+def move_strided(dst: Tensor, dst_step: int, src: Tensor, src_step: int, count: int) -> None:
+    """As `copy_lanes`, for dst[i * dst_step] = src[i * src_step]. The two lie apart."""
+    flow.strided(dst, dst_step, src, src_step, count)
+    for lane in range(count):
+        store_bits(end_of(dst, lane * dst_step), dst.code, load_bits(end_of(src, lane * src_step), dst.code))
 
 
 @routine

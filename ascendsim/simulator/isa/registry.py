@@ -4,6 +4,7 @@ The first parameter picks the class (`State` for `Core`), and the others' annota
 `parameters`. Every front end notes the caller's line, counts the instruction, and then runs the same compiled code.
 """
 
+import difflib
 import functools
 import inspect
 import struct
@@ -18,7 +19,7 @@ from ..jit.prologues import Argument
 from ..jit.records import offset_in
 from ..jit.routine import Routine
 from ..state.cores import MAX_INSTRUCTIONS, State
-from ..state.handles import Core, DType, Tensor
+from ..state.handles import Core, DType, Queue, Tensor, Value
 from ..state.requests import Ask
 from ..state.sites import intern, site_text
 from .parameters import PARAMETERS, Line, Number
@@ -28,6 +29,7 @@ INSTRUCTIONS: list["Instruction"] = []  # every method of a Core, a Tensor, a Qu
 COUNTED_NAMES: list[str] = []  # in the order of `Work.counts`
 
 _WORD_BYTES = 8
+_MOST_NEIGHBOURS, _LEAST_LIKENESS = 3, 0.5
 
 
 @functools.cache
@@ -166,3 +168,23 @@ def attribute(function: Callable[..., Any]) -> Any:
     if declared.receiver is not DType:  # which belongs to no core, and has its own properties
         setattr(declared.receiver, name, property(declared.for_python()))
     return declared.routine
+
+
+def _name_what_is_missing(receiver: Any, name: str) -> Any:
+    """Its neighbours are found by their names here and in Ascend C."""
+    __tracebackhide__ = True
+    owner = type(receiver)
+    if name.startswith("_"):
+        raise AttributeError(f"{owner.__name__} has no attribute {name!r}")
+    spellings = {it.ascend_c.lower(): it.name for it in reversed(INSTRUCTIONS) if it.receiver is owner and it.ascend_c}
+    spellings |= {it: it for it in vars(owner) if not it.startswith("_")}
+    close = difflib.get_close_matches(name.lower(), spellings, n=2 * _MOST_NEIGHBOURS, cutoff=_LEAST_LIKENESS)
+    neighbours = list(dict.fromkeys(spellings[it] for it in close))[:_MOST_NEIGHBOURS]
+    hint = f"; did you mean {', '.join(neighbours)}?" if neighbours else "."
+    raise AttributeError(
+        f"{owner.__name__} has no instruction {name!r}{hint} docs/instructions.md lists them", name=name, obj=None
+    )
+
+
+for _owner in (Core, Tensor, Queue, Value):
+    _owner.__getattr__ = _name_what_is_missing  # type: ignore[method-assign]

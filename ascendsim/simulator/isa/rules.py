@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ...chips import ARCHITECTURES
+from ...chips import ARCHITECTURES, ASCEND_950
 from ...findings import Kind
 from ..access.memory import issue
 from ..checks.legality import refuse, require, require_dtype, rule
@@ -16,6 +16,7 @@ from ..state.cores import State
 from .parameters import Fields, Params, field_count, fields_of
 
 BY_ROUTE = -1  # the pipe of a copy, which depends on its operands' memories
+MAX_UINT8, MAX_UINT12, MAX_UINT16, MAX_UINT32 = (2**bits - 1 for bits in (8, 12, 16, 32))  # the widths of fields
 
 
 class Dtypes(NamedTuple):
@@ -34,11 +35,21 @@ class Range(NamedTuple):
     name: str = ""
 
 
+def fields(params: Any, *highs: int) -> tuple[Range, ...]:
+    """The ranges of a named tuple's fields, which each start at 0."""
+    return tuple(Range(0, high, name) for name, high in zip(params._fields, highs, strict=True))
+
+
 class Rules(NamedTuple):
     pipe: int | None = None  # None for what takes no time on the chip, or is issued by its own body
     dtypes: Dtypes | None = None
     ranges: Mapping[str, Range | tuple[Range, ...]] = {}
     only_on: int | None = None  # an architecture
+
+    @property
+    def architecture(self) -> int | None:
+        """The only one that has the instruction. That goes without saying where the 910B takes no dtype."""
+        return self.only_on or (ASCEND_950 if self.dtypes and not self.dtypes.on_910b else None)
 
 
 OTHER_CHIP = problem(
@@ -98,8 +109,8 @@ def prologue(rules: Rules, core: Argument, typed: str | None) -> Iterator[Call]:
     """`typed` is the first parameter that has a dtype."""
     if rules.pipe is not None and rules.pipe != BY_ROUTE:
         yield Call(issue, (core, rules.pipe))
-    if rules.only_on:
-        yield Call(_require_architecture, (core, rules.only_on))
+    if rules.architecture:
+        yield Call(_require_architecture, (core, rules.architecture))
     if rules.dtypes:
         code = Argument(rules.dtypes.of or str(typed), "code")
         yield Call(require_dtype, (core, code, rules.dtypes.on_910b, rules.dtypes.on_950))

@@ -104,6 +104,14 @@ class Method:
         return Template
 
 
+class Arithmetic(Method):
+    """Its result is a float if any operand is."""
+
+    def result_type(self, receiver: Any, arguments: list[Any]) -> Any:
+        given = (receiver, *arguments)
+        return HandleType(self.receiver, any(getattr(it, "floating", isinstance(it, types.Float)) for it in given))
+
+
 class _Members(templates.AttributeTemplate):
     def generic_resolve(self, receiver: Any, name: str) -> Any:
         key = _name_of(receiver), name
@@ -142,6 +150,32 @@ def define_operator(method: Method, *operators: Callable[[Any, Any], Any]) -> No
     for applied in operators:
         templates.infer_global(applied)(Applying)
         lower_builtin(applied, HandleType, types.Any)(method.lower)
+
+
+def define_reflected_operator(method: Method, *operators: Callable[[Any, Any], Any]) -> None:
+    """A binary operator with a plain number on its left, and the receiver on its right."""
+
+    class Applying(templates.AbstractTemplate):
+        def generic(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+            number, receiver = map(types.unliteral, arguments)
+            is_ours = isinstance(number, types.Integer | types.Float) and _name_of(receiver) == method.receiver
+            return method.result_type(receiver, [number])(number, receiver) if is_ours else None
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any, loc: Any = None) -> Any:
+        return method.lower(context, builder, signature.return_type(*signature.args[::-1]), arguments[::-1], loc)
+
+    for applied in operators:
+        templates.infer_global(applied)(Applying)
+        lower_builtin(applied, types.Number, HandleType)(lower)
+
+
+def define_unary_operator(method: Method, applied: Callable[[Any], Any]) -> None:
+    @templates.infer_global(applied)
+    class Applying(templates.AbstractTemplate):
+        def generic(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+            return arguments[0](*arguments) if list(map(_name_of, arguments)) == [method.receiver] else None
+
+    lower_builtin(applied, HandleType)(method.lower)
 
 
 def define_slicing(method: Method) -> None:

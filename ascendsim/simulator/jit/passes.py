@@ -25,7 +25,9 @@ from .strips import StripsType
 # tuples and handles. None says only that an integer is not negative.
 PINS = "__pins__"
 Pins = tuple[tuple[tuple[int, ...], int | None], ...]
-_LOCATED_OPERATORS = (operator.add, operator.iadd)
+_LOCATED_OPERATORS = {
+    getattr(operator, name) for name in ("add", "iadd", "sub", "isub", "mul", "imul", "truediv", "itruediv", "neg")
+}
 
 
 def _pinner(pins: Pins) -> Any:
@@ -100,6 +102,8 @@ def _call_operators(block: Any) -> None:
         value = it.value if isinstance(it, ir.Assign) else None
         if isinstance(value, ir.Expr) and value.op.endswith("binop") and value.fn in _LOCATED_OPERATORS:
             block.body += call_statements(value.fn, [value.lhs, value.rhs], it.target, block, it.loc)
+        elif isinstance(value, ir.Expr) and value.op == "unary" and value.fn in _LOCATED_OPERATORS:
+            block.body += call_statements(value.fn, [value.value], it.target, block, it.loc)
         else:
             block.body.append(it)
 

@@ -10,7 +10,7 @@ from ..isa.loops import OPERATIONS
 from ..state.loops import operation_of
 
 _CASTS = ("cast", "cast_floor", "cast_ceil", "cast_round", "cast_trunc", "cast_odd")
-UNARY = {*_CASTS, "convert", "negate", "abs", "exp", "exp2", "log2", "bessel_k0"}
+UNARY = {*_CASTS, "convert", "not", "sqrt", "dequantise", "negate", "abs", "exp", "exp2", "log2", "bessel_k0"}
 
 _EXACT: dict[str, Callable[..., Any]] = {
     "add": operator.add,

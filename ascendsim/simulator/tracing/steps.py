@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from ...explanations import Explanation, Step
-from ..access.trace import COMPUTED, FLOWS, PROBES
+from ..access.trace import FLOWS, PROBES
 from ..runtime.recorder import Recorder, Wanted
 from ..state.sites import site_at
 from .host import Arguments, readback_of
 from .log import Event, Log
-from .operations import operation_name, rounding_error
+from .operations import rounding_error
 from .rerun import Rerun
 from .slicing import Node, Slicer
 
@@ -81,8 +81,6 @@ class _Listing:
     def _whereabouts(self, event: Event) -> dict[str, Any]:
         block, site = self._log.block(event), site_at(event.site)
         instruction, location = (site.instruction, site.location) if site else (None, None)
-        if event.kind == COMPUTED and instruction != "scalar_op" and operation_name(event.loop, ""):
-            instruction = "+"
         return {
             "instruction": instruction,
             "location": location,

@@ -17,14 +17,31 @@ enum class RoundMode : uint8_t {
     UNKNOWN = UINT8_MAX,
 };
 
+}  // namespace AscendC
+
+namespace ascendsim {
+template <class T, class U>
+ASCENDSIM_API void cast(View dst, View src, AscendC::RoundMode mode, Params count, Word repeats, Params strides) {
+    if constexpr (std::is_same_v<AscendC::PrimT<T>, int4b_t>) {
+        isa::cast_to_int4(dst, src, static_cast<int>(mode), count, repeats, strides);
+    } else if constexpr (std::is_same_v<AscendC::PrimT<U>, int4b_t>) {
+        isa::cast_from_int4(dst, src, count, repeats, strides);
+    } else {
+        isa::cast(dst, src, static_cast<int>(mode), count, repeats, strides);
+    }
+}
+}  // namespace ascendsim
+
+namespace AscendC {
+
 template <class T, class U>
 ASCENDSIM_API void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, uint32_t count) {
-    isa::cast(dst, src, static_cast<int>(mode), count);
+    ascendsim::cast<T, U>(dst, src, mode, count, ascendsim::facts::COUNT_FORM, {});
 }
 template <class T, class U, bool isSetMask = true>
 ASCENDSIM_API void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, ascendsim::Mask mask,
                         uint8_t repeats, UnaryRepeatParams strides) {
-    isa::cast(dst, src, static_cast<int>(mode), mask.taken(isSetMask), repeats, strides);
+    ascendsim::cast<T, U>(dst, src, mode, mask.taken(isSetMask), repeats, strides);
 }
 
 }  // namespace AscendC

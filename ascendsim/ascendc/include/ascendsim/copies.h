@@ -5,6 +5,8 @@
 
 namespace AscendC {
 
+enum class PaddingMode : uint8_t { Normal, Compact };
+
 struct DataCopyParams {
     ASCENDSIM_API DataCopyParams() {}
     ASCENDSIM_API DataCopyParams(uint16_t count, uint16_t length, uint16_t sourceGap, uint16_t targetGap)
@@ -58,7 +60,7 @@ struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
 #define ASCENDSIM_DATA_COPY(Target, Source)                                                          \
     template <class T>                                                                               \
     ASCENDSIM_API void DataCopy(const Target<T>& dst, const Source<T>& src, uint32_t count) {        \
-        isa::data_copy(dst, src, count);                                                             \
+        isa::data_copy(dst, src, count / ascendsim::elements_per_byte<PrimT<T>>);                    \
     }                                                                                                \
     template <class T>                                                                               \
     ASCENDSIM_API void DataCopy(const Target<T>& dst, const Source<T>& src, DataCopyParams blocks) { \
@@ -69,26 +71,28 @@ ASCENDSIM_DATA_COPY(GlobalTensor, LocalTensor)
 ASCENDSIM_DATA_COPY(LocalTensor, LocalTensor)
 #undef ASCENDSIM_DATA_COPY
 
-template <class T>
+template <class T, PaddingMode mode = PaddingMode::Normal>
 ASCENDSIM_API void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, DataCopyExtParams blocks,
                                DataCopyPadExtParams<PrimT<T>> padding) {
-    isa::data_copy_pad(dst, src, blocks, padding.leftPadding, padding.rightPadding,
-                       padding.isPad ? ascendsim::scalar(padding.paddingValue) : ascendsim::NO_SCALAR);
+    ascendsim::Scalar filler = padding.isPad ? ascendsim::scalar(padding.paddingValue) : ascendsim::NO_SCALAR;
+    if (mode == PaddingMode::Compact) return isa::data_copy_compact(dst, src, blocks, filler);
+    isa::data_copy_pad(dst, src, blocks, padding.leftPadding, padding.rightPadding, filler);
 }
-template <class T>
+template <class T, PaddingMode mode = PaddingMode::Normal>
 ASCENDSIM_API void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, DataCopyParams blocks,
                                DataCopyPadParams padding) {
     ascendsim::Scalar value = ascendsim::scalar(ascendsim::from_bits<PrimT<T>>(padding.paddingValue));
-    isa::data_copy_pad(dst, src, blocks, padding.leftPadding, padding.rightPadding,
-                       padding.isPad ? value : ascendsim::NO_SCALAR);
+    ascendsim::Scalar filler = padding.isPad ? value : ascendsim::NO_SCALAR;
+    if (mode == PaddingMode::Compact) return isa::data_copy_compact(dst, src, blocks, filler);
+    isa::data_copy_pad(dst, src, blocks, padding.leftPadding, padding.rightPadding, filler);
 }
-template <class T>
+template <class T, PaddingMode mode = PaddingMode::Normal>
 ASCENDSIM_API void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, DataCopyExtParams blocks) {
-    isa::data_copy_pad(dst, src, blocks);
+    mode == PaddingMode::Compact ? isa::data_copy_compact(dst, src, blocks) : isa::data_copy_pad(dst, src, blocks);
 }
-template <class T>
+template <class T, PaddingMode mode = PaddingMode::Normal>
 ASCENDSIM_API void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, DataCopyParams blocks) {
-    isa::data_copy_pad(dst, src, blocks);
+    mode == PaddingMode::Compact ? isa::data_copy_compact(dst, src, blocks) : isa::data_copy_pad(dst, src, blocks);
 }
 
 }  // namespace AscendC

@@ -5,7 +5,7 @@ from ...checks.problems import complain, problem
 from ...jit.routine import inlined
 from ...state.cores import State
 from ...state.handles import DType
-from ...state.loops import TENSORS, loop_of
+from ...state.loops import TENSORS, loop_of, operation_of
 from ...target.dtypes import BASIC, BFLOAT16, INT8, code_set
 from ...target.pipes import S
 from ..loops import ADD
@@ -36,6 +36,14 @@ def _declare_mode(name: str, ascend_c: str, effect: str, operation: int) -> None
 _declare_mode("set_atomic_add", "SetAtomicAdd", "add", ADD)
 _declare_mode("set_atomic_max", "SetAtomicMax", "keep the greater", MAXIMUM)
 _declare_mode("set_atomic_min", "SetAtomicMin", "keep the lesser", MINIMUM)
+
+
+@instruction(ascend_c="SetAtomicType", pipe=S, dtypes=Dtypes(_ATOMIC_DTYPES, _ATOMIC_DTYPES))
+def set_atomic_type(core: State, dtype: DType) -> None:
+    """Make copies to global memory combine in `dtype`, by the last operation that was set, or else by adding."""
+    mode = core.settings.atomic
+    chosen = operation_of(mode.loop) if mode.site else ADD
+    mode.is_on, mode.loop, mode.site = 1, loop_of(chosen, dtype.code, dtype.code, TENSORS), core.site
 
 
 @instruction(ascend_c="SetAtomicNone")

@@ -24,7 +24,7 @@ from ..registry import instruction
 from ..scalar.elements import NOT_GLOBAL
 from ..tensors import tensor_size
 from ..vector.compares import COMPARE, NE
-from ..vector.lanes import run_lanes
+from ..vector.lanes import IN_REGISTERS, run_lanes
 
 _LANES_AHEAD = 24
 
@@ -140,7 +140,7 @@ def tl_not_equal(core: State, flags: Tensor, first: Tensor, second: Tensor, coun
     _begin(core, first, second)
     require_code(flags, UINT8)
     count = _lanes(flags, count)
-    run_lanes(loop_of(COMPARE + NE, UINT8, first.code, TENSORS), flags, first, second, count, False)
+    run_lanes(loop_of(COMPARE + NE, UINT8, first.code, TENSORS), flags, first, second, count, IN_REGISTERS)
     _zero_from(flags, count)
 
 

@@ -28,10 +28,11 @@ from ...target.dtypes import (
     code_set,
 )
 from ..loops import ADD, LaneFunction, operation, run_loop, typed_operation
-from ..vector.arithmetic import ABSOLUTE, MAXIMUM, MINIMUM, MULTIPLY, MULTIPLY_ADD, RECTIFY, SHIFT_LEFT, SUBTRACT
+from ..vector.arithmetic import ABSOLUTE, MAXIMUM, MINIMUM, MULTIPLY, MULTIPLY_ADD, RECTIFY, SUBTRACT
 from ..vector.casts import _TO_WHOLE, CAST_NONE, CAST_ODD, CONVERT
 from ..vector.compares import COMPARE, COMPARISONS
-from ..vector.functions import _approximation, _quotient
+from ..vector.functions import _approximation, quotient
+from ..vector.logic import SHIFT_LEFT
 
 _EVERY_FLOAT = FLOATS | code_set(BFLOAT16)
 _SIGNED = FLOATS | code_set(INT8, INT16, INT32, INT64)
@@ -85,8 +86,8 @@ OPERATIONS: dict[str, tuple[int, int]] = {
     "multiply": (MULTIPLY, EVERY & ~BYTES),
     "multiply_add": (MULTIPLY_ADD, EVERY & ~BYTES),
     "multiply_high": (operation(lambda a, b, old: wrapping_multiply(a, b) >> 32, "high"), code_set(INT32, UINT32)),
-    "divide": (typed_operation(lambda target, source: _quotient(target, True), "divide"), _DIVISIBLE),
-    "divide_subnormal": (typed_operation(lambda target, source: _quotient(target, False), "divide"), _DIVISIBLE),
+    "divide": (typed_operation(lambda target, source: quotient(target, True), "divide"), _DIVISIBLE),
+    "divide_subnormal": (typed_operation(lambda target, source: quotient(target, False), "divide"), _DIVISIBLE),
     "maximum": (MAXIMUM, EVERY),
     "minimum": (MINIMUM, EVERY),
     "absolute": (ABSOLUTE, _SIGNED),

@@ -26,7 +26,7 @@ from ..registry import instruction
 from ..vector.arithmetic import ABSOLUTE, SECOND, SUBTRACT
 from ..vector.casts import CAST_FLOOR, CAST_NONE, CAST_TRUNC, CONVERT
 from ..vector.compares import COMPARE, COMPARISONS
-from ..vector.lanes import run_lanes
+from ..vector.lanes import IN_REGISTERS, run_lanes
 
 _MARK = 0x0C0DE * LOOPS  # added to a loop's number, so that a stray integer is refused
 _EXTENTS = 3
@@ -104,7 +104,7 @@ def vector_op(core: State, code: int, dst: Tensor, src0: Tensor, src1: Tensor, c
     require_aligned(src1)
     loop = _loop(core, code)
     source = source_of(loop)
-    run_lanes(loop, retyped(dst, target_of(loop)), retyped(src0, source), retyped(src1, source), count, False)
+    run_lanes(loop, retyped(dst, target_of(loop)), retyped(src0, source), retyped(src1, source), count, IN_REGISTERS)
 
 
 @instruction()

@@ -117,6 +117,7 @@ def _scalar_add(value: Value, other: Value, line: Line) -> Value:
 
 
 _ADD = Instruction(_scalar_add, inline=True, counted=False)
+_ADD.name = "+"
 Value.__add__ = _ADD.for_python()  # type: ignore[method-assign]
 define_operator(_ADD.for_compiled_code(), operator.add, operator.iadd)
 

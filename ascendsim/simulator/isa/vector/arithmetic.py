@@ -3,15 +3,12 @@
 Each instruction ends in `count`, or in `mask, repeats, strides`.
 """
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 
 from ....chips import ASCEND_950
 from ...checks.legality import require_code
-from ...jit.elements import as_unsigned, decode, encode, from_float, is_signed
-from ...jit.memory import below, fused_multiply_add, shift_down, wrapping_multiply
+from ...jit.elements import as_unsigned, decode, from_float
+from ...jit.memory import fused_multiply_add, wrapping_multiply
 from ...jit.routine import inlined, jitable
 from ...state.cores import State
 from ...state.handles import Tensor, Value
@@ -23,55 +20,28 @@ from ...target.dtypes import (
     FLOAT16,
     FLOAT32,
     FLOATS,
-    FORMATS,
     INT8,
     INT32,
     INT64,
-    INTEGERS,
     LONGS,
     MIDDLE,
-    MIDDLE_INTEGERS,
-    UINT64,
     WIDE,
     code_set,
 )
 from ...target.pipes import V
-from ..loops import ADD, LaneFunction, difference_wraps, operation, product_wraps, sum_wraps, typed_operation
+from ..loops import ADD, LaneFunction, operation, product_wraps, sum_wraps, typed_operation
+from ..operations import ABSOLUTE, MAXIMUM, MINIMUM, MULTIPLY, NEGATE, SECOND, SUBTRACT
 from ..parameters import NO_PARAMS, Params
 from ..registry import declare, instruction
 from ..rules import Dtypes
 from ..scalar.values import load_operand
 from .lanes import lanewise
-from .repeats import COUNT_FORM, require_form
+from .repeats import BINARY_RANGES, COUNT_FORM, FILL_RANGES, UNARY_RANGES, require_form
 
 ByChip = int | tuple[int, int]  # an operation, or one for the 910B and one for the 950
 
 
-def ordering(function: Callable[[Any, Any], Any], name: str) -> int:
-    """Declare an operation that depends on the order of its operands' values. Lanes hold a uint64 as an int64."""
-
-    def build(target: int, source: int) -> LaneFunction:
-        if source == UINT64:
-            return lambda a, b, old: function(np.uint64(a), np.uint64(b))
-        return lambda a, b, old: function(a, b)
-
-    return typed_operation(build, name)
-
-
-def _shift_left(target: int, source: int) -> LaneFunction:
-    bits = FORMATS[target].bits
-    sign = -1 << (bits - 1) if is_signed(target) else 0
-    return lambda a, b, old: ((a << b if b < bits else 0) & ~sign | a & sign) if below(b, bits + 1) else 0
-
-
-def _shift_wraps(target: int, source: int) -> LaneFunction:
-    shift = jitable(_shift_left(target, source))
-    if is_signed(target):
-        return lambda a, b, old: decode(target, encode(target, shift(a, b, old))) >> (b & 63) != a
-    return lambda a, b, old: shift_down(encode(target, shift(a, b, old)), b & 63) != a
-
-
-def _multiply_add(target: int, source: int) -> LaneFunction:
+def multiply_add(target: int, source: int) -> LaneFunction:
     if target == FLOAT32:
         return lambda a, b, old: fused_multiply_add(a, b, old)
     if target == FLOAT16:
@@ -84,15 +54,10 @@ def _multiply_add_wraps(target: int, source: int) -> LaneFunction:
     return lambda a, b, old: product(a, b, old) or total(wrapping_multiply(a, b), old, old)
 
 
-SUBTRACT = operation(lambda a, b, old: a - b, "subtract", loses=difference_wraps)
-MULTIPLY = operation(lambda a, b, old: a * b, "multiply", loses=product_wraps)
-MULTIPLY_ADD = typed_operation(_multiply_add, "multiply_add", loses=_multiply_add_wraps)
-MAXIMUM = ordering(np.maximum, "maximum")
-MINIMUM = ordering(np.minimum, "minimum")
-ABSOLUTE = operation(lambda a, b, old: abs(a), "abs")
+MULTIPLY_ADD = typed_operation(multiply_add, "multiply_add", loses=_multiply_add_wraps)
 RECTIFY = operation(lambda a, b, old: type(a)(0) if a <= 0 else a)
-SHIFT_LEFT = typed_operation(_shift_left, loses=_shift_wraps)
-SECOND = operation(lambda a, b, old: b, "convert")
+_SUBTRACT_FROM = operation(lambda a, b, old: b - a)
+_LEAK = operation(lambda a, b, old: a * b if a < 0 else a)
 
 
 @inlined
@@ -130,7 +95,7 @@ def declare_binary(name: str, ascend_c: str, summary: str, code: ByChip, on_910b
     ) -> None:
         binary(codes[int(core.architecture == ASCEND_950)], dst, src0, src1, count, repeats, strides)
 
-    declare(run, name, summary, ascend_c=ascend_c, pipe=V, dtypes=Dtypes(on_910b, on_950))
+    declare(run, name, summary, ascend_c=ascend_c, pipe=V, dtypes=Dtypes(on_910b, on_950), ranges=BINARY_RANGES)
 
 
 def declare_unary(name: str, ascend_c: str, summary: str, code: ByChip, on_910b: int, on_950: int) -> None:
@@ -141,10 +106,12 @@ def declare_unary(name: str, ascend_c: str, summary: str, code: ByChip, on_910b:
     ) -> None:
         unary(codes[int(core.architecture == ASCEND_950)], dst, src, count, repeats, strides)
 
-    declare(run, name, summary, ascend_c=ascend_c, pipe=V, dtypes=Dtypes(on_910b, on_950))
+    declare(run, name, summary, ascend_c=ascend_c, pipe=V, dtypes=Dtypes(on_910b, on_950), ranges=UNARY_RANGES)
 
 
-def declare_with_scalar(name: str, ascend_c: str, summary: str, code: int, on_910b: int, on_950: int) -> None:
+def declare_with_scalar(name: str, ascend_c: str, summary: str, code: ByChip, on_910b: int, on_950: int) -> None:
+    codes = _for_each_chip(code)
+
     def run(
         core: State,
         dst: Tensor,
@@ -155,9 +122,9 @@ def declare_with_scalar(name: str, ascend_c: str, summary: str, code: int, on_91
         strides: Params = NO_PARAMS,
     ) -> None:
         load_operand(core, scalar, dst.code)
-        unary(code, dst, src, count, repeats, strides)
+        unary(codes[int(core.architecture == ASCEND_950)], dst, src, count, repeats, strides)
 
-    declare(run, name, summary, ascend_c=ascend_c, pipe=V, dtypes=Dtypes(on_910b, on_950))
+    declare(run, name, summary, ascend_c=ascend_c, pipe=V, dtypes=Dtypes(on_910b, on_950), ranges=UNARY_RANGES)
 
 
 declare_binary("add", "Add", "dst = src0 + src1", ADD, BASIC, EVERY)
@@ -169,19 +136,16 @@ declare_with_scalar("adds", "Adds", "dst = src + scalar", ADD, BASIC, WIDE | BYT
 declare_with_scalar("muls", "Muls", "dst = src * scalar", MULTIPLY, BASIC, WIDE)
 declare_with_scalar("maxs", "Maxs", "dst = the greater of src and scalar", MAXIMUM, BASIC, WIDE | BYTES)
 declare_with_scalar("mins", "Mins", "dst = the lesser of src and scalar", MINIMUM, BASIC, WIDE | BYTES)
-declare_with_scalar(
-    "shift_left",
-    "ShiftLeft",
-    "dst = src << scalar. A signed dtype keeps its sign bit.",
-    SHIFT_LEFT,
-    MIDDLE_INTEGERS,
-    INTEGERS,
-)
 declare_unary("abs", "Abs", "dst = |src|", ABSOLUTE, FLOATS, BASIC | code_set(INT8, INT64))
+declare_with_scalar("subs", "Subs", "dst = src - scalar", SUBTRACT, 0, WIDE)
+declare_with_scalar("rsubs", "Subs", "dst = scalar - src", _SUBTRACT_FROM, 0, WIDE)
+declare_with_scalar("leaky_relu", "LeakyRelu", "dst = src, times scalar where it is negative", _LEAK, FLOATS, FLOATS)
+declare_binary("prelu", "Prelu", "dst = src0, times src1 where it is negative", _LEAK, 0, FLOATS)
+declare_unary("neg", "Neg", "dst = -src", NEGATE, 0, BASIC | code_set(INT8, INT64))
 declare_unary("relu", "Relu", "dst = max(src, 0)", RECTIFY, FLOATS | code_set(INT32), FLOATS | code_set(INT32, INT64))
 
 
-@instruction(ascend_c="Duplicate", pipe=V, dtypes=Dtypes(MIDDLE, EVERY))
+@instruction(ascend_c="Duplicate", pipe=V, dtypes=Dtypes(MIDDLE, EVERY), ranges=FILL_RANGES)
 def duplicate(
     core: State, dst: Tensor, scalar: Value, count: Params, repeats: int = COUNT_FORM, strides: Params = NO_PARAMS
 ) -> None:
@@ -192,7 +156,7 @@ def duplicate(
     lanewise(loop_of(SECOND, bits, bits, ONLY_SCALAR), dst, dst, dst, count, repeats, strides, 1)
 
 
-@instruction(ascend_c="MulAddDst", pipe=V, dtypes=Dtypes(FLOATS, FLOATS | LONGS))
+@instruction(ascend_c="MulAddDst", pipe=V, dtypes=Dtypes(FLOATS, FLOATS | LONGS), ranges=BINARY_RANGES)
 def mul_add_dst(
     core: State,
     dst: Tensor,

@@ -8,18 +8,20 @@ import numpy as np
 
 from ....chips import ARCHITECTURES, ASCEND_950
 from ....findings import Kind
+from ...checks.legality import require_code
 from ...checks.problems import Event, complain, halt, problem
 from ...jit.elements import decode, encode, from_float, is_float, is_integer, size_of, to_float
-from ...jit.routine import jitable, routine
+from ...jit.routine import inlined, jitable, routine
 from ...state.cores import State
 from ...state.handles import Tensor
-from ...state.loops import TENSORS, loop_of
+from ...state.loops import TENSORS, WITH_SCALAR, loop_of
 from ...state.origins import CHANGED, ROUNDED
 from ...target.dtypes import (
     BFLOAT16,
     CODES,
     FLOAT16,
     FLOAT32,
+    FLOATS,
     INT8,
     INT16,
     INT32,
@@ -31,12 +33,13 @@ from ...target.dtypes import (
     code_set,
 )
 from ...target.pipes import V
-from ..loops import LaneFunction, typed_operation
-from ..parameters import NO_PARAMS, Params
+from ..loops import LaneFunction, operation, typed_operation
+from ..parameters import NO_PARAMS, Params, no_fields, plain
 from ..registry import instruction
-from ..rules import Range
+from ..rules import Dtypes, Range
+from ..scalar.controls import casts_wrap
 from .lanes import lanewise
-from .repeats import COUNT_FORM
+from .repeats import COUNT_FORM, UNARY_RANGES
 
 CAST_NONE, CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC, CAST_ODD = range(7)
 
@@ -81,9 +84,13 @@ NO_SUCH_CAST = problem(
 )
 
 
+def modes_of(architecture: int, source: int, target: int) -> list[str]:
+    modes = _MODES[int(architecture == ASCEND_950), source, target]
+    return [name for mode, name in enumerate(_MODE_NAMES) if modes >> mode & 1]
+
+
 def _wrong_mode(event: Event, source: int, target: int, given: int) -> str:
-    modes = _MODES[int(event.state.architecture == ASCEND_950), source, target]
-    legal = ", ".join(name for mode, name in enumerate(_MODE_NAMES) if modes >> mode & 1)
+    legal = ", ".join(modes_of(event.state.architecture, source, target))
     return f"cast from {NUMPY_DTYPES[source]} to {NUMPY_DTYPES[target]} takes {legal}, not {_MODE_NAMES[given]}"
 
 
@@ -120,7 +127,7 @@ _TO_WHOLE: dict[int, Any] = {
 }
 
 
-def _conversion(mode: int, target: int, source: int) -> LaneFunction:
+def conversion(mode: int, target: int, source: int) -> LaneFunction:
     whole = _TO_WHOLE.get(mode, np.rint)
     if is_integer(target):
         low, high = int(np.iinfo(NUMPY_DTYPES[target]).min), min(int(np.iinfo(NUMPY_DTYPES[target]).max), 2**63 - 1)
@@ -152,7 +159,7 @@ def _changes_integer(target: int, source: int) -> LaneFunction:
 # The operation of a mode is CONVERT plus that mode.
 CONVERT = min(
     typed_operation(
-        functools.partial(_conversion, mode),
+        functools.partial(conversion, mode),
         "cast" if mode <= CAST_RINT else name.lower(),
         loses=_changes_integer,
         loss=CHANGED if mode == CAST_NONE else ROUNDED,
@@ -161,7 +168,27 @@ CONVERT = min(
 )
 
 
-@instruction(ascend_c="Cast", pipe=V, ranges={"mode": Range(CAST_NONE, CAST_ODD, "rounding mode")})
+def _wrapping_conversion(mode: int, target: int, source: int) -> LaneFunction:
+    """The store keeps the low bits."""
+    return conversion(mode, INT64, source)
+
+
+_CONVERT_AND_WRAP = min(
+    typed_operation(functools.partial(_wrapping_conversion, mode), "cast", loses=_changes_integer)
+    for mode in range(len(_MODE_NAMES))
+)
+# Its scalar holds the scale's bits.
+DEQUANTISE = operation(lambda a, b, old: np.float32(a) * decode(FLOAT16, b), "dequantise")
+HALF_ONE = int(np.float16(1).view(np.uint16))
+
+
+@inlined
+def is_scaled(core: State) -> bool:
+    scale = core.settings.dequantisation
+    return scale.is_set != 0 and scale.bits != HALF_ONE
+
+
+@instruction(ascend_c="Cast", pipe=V, ranges={"mode": Range(CAST_NONE, CAST_ODD, "rounding mode")} | UNARY_RANGES)
 def cast(
     core: State,
     dst: Tensor,
@@ -171,7 +198,10 @@ def cast(
     repeats: int = COUNT_FORM,
     strides: Params = NO_PARAMS,
 ) -> None:
-    """dst = src, rounded by `mode` to dst's dtype. From float32 to itself, it rounds to a whole number."""
+    """dst = src, rounded by `mode` to dst's dtype. From float32 to itself, it rounds to a whole number.
+
+    From int32 to float16, it multiplies by the scale of set_deq_scale.
+    """
     modes = _MODES[int(core.architecture == ASCEND_950), src.code, dst.code]
     if not modes >> mode & 1 and core.has_pipes:
         complain(core, WRONG_MODE(src.code, dst.code, mode) if modes else NO_SUCH_CAST(src.code, dst.code))
@@ -179,4 +209,22 @@ def cast(
             halt(core)
     if dst.code == FLOAT16 and src.code == INT32 and core.has_pipes:
         mode = min(mode, CAST_RINT)  # a dequantisation, which has no modes
-    lanewise(loop_of(CONVERT + mode, dst.code, src.code, TENSORS), dst, src, src, count, repeats, strides, 2)
+        if is_scaled(core):
+            core.operand.bits = core.settings.dequantisation.bits
+            lanewise(loop_of(DEQUANTISE, FLOAT16, INT32, WITH_SCALAR), dst, src, src, count, repeats, strides, 2)
+            return
+    code = mode + (_CONVERT_AND_WRAP if casts_wrap(core) and is_integer(dst.code) else CONVERT)
+    lanewise(loop_of(code, dst.code, src.code, TENSORS), dst, src, src, count, repeats, strides, 2)
+
+
+@instruction(
+    ascend_c="Truncate",
+    pipe=V,
+    dtypes=Dtypes(0, FLOATS | code_set(BFLOAT16)),
+    ranges={"mode": Range(CAST_RINT, CAST_TRUNC, "rounding mode")},
+)
+def truncate(core: State, dst: Tensor, src: Tensor, mode: int, count: int) -> None:
+    """dst = src, rounded by `mode` to a whole number of the same dtype"""
+    require_code(src, dst.code)
+    loop = loop_of(CONVERT + mode, dst.code, dst.code, TENSORS)
+    lanewise(loop, dst, src, src, plain(count), COUNT_FORM, no_fields(), 2)

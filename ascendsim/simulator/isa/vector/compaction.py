@@ -1,5 +1,6 @@
 """Packing the lanes whose bit in a mask is 1."""
 
+from ....chips import ASCEND_950
 from ...access import flow
 from ...access.bit_masks import steers
 from ...access.memory import read, write
@@ -15,15 +16,15 @@ from ...target.pipes import V
 from ..operands import require_operand
 from ..parameters import NO_PARAMS, Params, field_count, fields_of
 from ..registry import instruction
-from ..rules import Dtypes, Range
+from ..rules import MAX_UINT8, MAX_UINT16, Dtypes, Range, fields
 from .lane_masks import BAD_MASK
-from .repeats import MAX_STRIDE, GatherMaskParams, lane_at
+from .repeats import GatherMaskParams, lane_at
 
 _PATTERNS = (0x55, 0xAA, 0x11, 0x22, 0x44, 0x88, 0xFF)  # a byte of each of GatherMask's own masks
 _NO_PATTERN = 0
 _FIELDS = len(GatherMaskParams._fields)
 _DTYPES = Dtypes(MIDDLE, MIDDLE | BYTES)
-_RANGES = {"params": tuple(Range(0, MAX_STRIDE, name) for name in GatherMaskParams._fields)}
+_RANGES = {"params": fields(GatherMaskParams, MAX_UINT8, MAX_UINT16, MAX_UINT16, MAX_UINT8)}
 
 NOT_GATHER_PARAMS = rule(f"takes ({', '.join(GatherMaskParams._fields)})")
 
@@ -79,6 +80,9 @@ def _gather_mask(dst: Tensor, src: Tensor, mask: Tensor, pattern: int, count: in
     require_operand(dst)
     require_operand(src)
     require_operand(mask)
+    dst.core.mask.is_counter = 0
+    if dst.core.architecture != ASCEND_950:  # the library leaves its count behind, where it now reads as bits
+        dst.core.mask.low, dst.core.mask.high = count, 0
     if field_count(params) == 0:
         return _keep(dst, src, mask, pattern, count)
     return _keep_repeats(dst, src, mask, pattern, count, params)
@@ -88,7 +92,7 @@ def _gather_mask(dst: Tensor, src: Tensor, mask: Tensor, pattern: int, count: in
 def gather_mask(core: State, dst: Tensor, src: Tensor, mask: Tensor, count: int, params: Params = NO_PARAMS) -> int:
     """Pack those of `count` elements whose bit is 1, in order, and return how many. The count needs no wait.
 
-    With GatherMaskParams, `count` is the elements of each repeat, or 0 for 256 bytes.
+    With GatherMaskParams, `count` is the elements of each repeat, or 0 for 256 bytes. It ends counter mode.
     """
     return _gather_mask(dst, src, retyped(mask, UINT8), _NO_PATTERN, count, params)
 

@@ -18,20 +18,22 @@ from ...target.dtypes import EVERY, FLOATS, INT32, UINT8, code_set
 from ...target.memories import BLOCKS_PER_REPEAT, REPEAT
 from ...target.pipes import V
 from ..loops import run_loop
-from ..operands import require_operand
-from ..parameters import NO_PARAMS, Params
+from ..operands import is_staged, require_operand, zero_lanes
+from ..operations import ordering
+from ..parameters import NO_PARAMS, Params, plain
 from ..registry import instruction
 from ..rules import Dtypes, Range
 from ..scalar.values import load_operand
-from .arithmetic import ordering
-from .lane_masks import lane_enabled, reset_mask, restore_mask, saved_mask, start_repeats
-from .repeats import COUNT_FORM, fetch_repeat, plain_count, require_form, strides_of
+from .lane_masks import MASK_PLACEHOLDER, lane_enabled, reset_mask, restore_mask, saved_mask, start_repeats
+from .repeats import BINARY_RANGES, COUNT_FORM, UNARY_RANGES, fetch_repeat, plain_count, require_form, strides_of
+from .results import COMPARISON, COMPARISON_BYTES, register_to_write
 
 COMPARISONS = ("lt", "gt", "eq", "le", "ge", "ne")
 LT, GT, EQ, LE, GE, NE = range(len(COMPARISONS))
 COMPARE = min(ordering(getattr(operator, name), name) for name in COMPARISONS)  # a mode's operation is this plus it
 
 _LOW_BITS_TO_TOP_BYTE = 0x0102040810204080  # as a factor of eight bytes that are each 0 or 1
+_FEWEST_BITS = 64  # that the 950 stores for a repeat: it compares 8-byte elements two repeats at a time
 _RANGES = {"mode": Range(LT, NE, "comparison")}
 
 UNEVEN_COUNT = problem(
@@ -46,7 +48,8 @@ UNEVEN_COUNT = problem(
 @routine
 def _store_flags(mask: Tensor, flag_count: int, first: Tensor, second: Tensor, count: int) -> None:
     """Store as bits the flags, a multiple of 8, that start the scratch space. `count` come from the two sources."""
-    length, flags, packed = write(mask, flag_count >> 3), mask.core.scratch, mask.address
+    length = flag_count >> 3 if is_staged(mask) else write(mask, flag_count >> 3)
+    flags, packed = mask.core.scratch, mask.address
     compared(mask, length, first, second, count)
     for byte in range(length):
         set_byte(packed, byte, shift_down(wrapping_multiply(word_at(flags, byte), _LOW_BITS_TO_TOP_BYTE), 56))
@@ -59,7 +62,7 @@ def _compare_count(loop: int, mask: Tensor, first: Tensor, second: Tensor, count
     if left_out:
         complain(core, UNEVEN_COUNT(left_out))
     count = min(read(first, count - left_out), read(second, count - left_out))
-    whole = (count + 7) & -8
+    whole = -(-count // max(lanes, _FEWEST_BITS)) * max(lanes, _FEWEST_BITS)
     run_loop(
         loop, core.scratch, first.address, second.address if has_second_tensor(loop) else core.operand.address, count
     )
@@ -72,11 +75,13 @@ def _compare_repeats(
     loop: int, mask: Tensor, first: Tensor, second: Tensor, enabled: Params, repeats: int, strides: Params
 ) -> None:
     core, lanes, operands = mask.core, REPEAT >> size_log2(first.code), 3 if has_second_tensor(loop) else 2
+    heeds_mask = core.architecture == ASCEND_950 or is_staged(mask)
+    enabled = enabled if heeds_mask else plain(MASK_PLACEHOLDER)
     repeats, saved = start_repeats(core, enabled, repeats, lanes), saved_mask(core)
-    if core.architecture != ASCEND_950 and not core.mask.is_counter:
+    if not heeds_mask and not core.mask.is_counter:
         reset_mask(core)
     left = right = staged(core, REPEAT, first.code)
-    for repeat in range(repeats):
+    for repeat in range(min(repeats, 1) if is_staged(mask) else repeats):
         fetch_repeat(left, first, repeat, lanes, strides_of(core, strides, operands, 1, BLOCKS_PER_REPEAT))
         if has_second_tensor(loop):
             right = staged(core, 2 * REPEAT, first.code)
@@ -108,7 +113,12 @@ def _compare(
         _compare_repeats(loop, mask, first, second, count, repeats, strides)
 
 
-@instruction(ascend_c="Compare", pipe=V, dtypes=Dtypes(FLOATS | code_set(INT32), EVERY, of="src0"), ranges=_RANGES)
+@instruction(
+    ascend_c="Compare",
+    pipe=V,
+    dtypes=Dtypes(FLOATS | code_set(INT32), EVERY, of="src0"),
+    ranges=_RANGES | BINARY_RANGES,
+)
 def compare(
     core: State,
     mask: Tensor,
@@ -121,13 +131,19 @@ def compare(
 ) -> None:
     """Set a bit of `mask` for each lane where the comparison holds.
 
-    The 910B compares whole 256-byte repeats only, and int32 only with EQ.
+    Both chips store the bits of whole repeats. The 910B leaves out a last repeat that is not full, ignores the lane
+    mask, and compares int32 only with EQ.
     """
     require_code(src1, src0.code)
     _compare(TENSORS, mask, src0, src1, mode, count, repeats, strides)
 
 
-@instruction(ascend_c="CompareScalar", pipe=V, dtypes=Dtypes(FLOATS | code_set(INT32), EVERY, of="src"), ranges=_RANGES)
+@instruction(
+    ascend_c="CompareScalar",
+    pipe=V,
+    dtypes=Dtypes(FLOATS | code_set(INT32), EVERY, of="src"),
+    ranges=_RANGES | UNARY_RANGES,
+)
 def compare_scalar(
     core: State,
     mask: Tensor,
@@ -141,3 +157,14 @@ def compare_scalar(
     """As compare, against a scalar."""
     load_operand(core, scalar, src.code)
     _compare(WITH_SCALAR, mask, src, src, mode, count, repeats, strides)
+
+
+@instruction(ascend_c="Compare", pipe=V, dtypes=Dtypes(FLOATS, FLOATS), ranges=_RANGES | BINARY_RANGES)
+def compare_to_cmp_mask(
+    core: State, src0: Tensor, src1: Tensor, mode: int, mask: Params, strides: Params = NO_PARAMS
+) -> None:
+    """Compare the enabled lanes of one repeat into the comparison register, whose other bits become 0."""
+    require_code(src1, src0.code)
+    register = register_to_write(core, COMPARISON, UINT8)
+    zero_lanes(register, COMPARISON_BYTES)
+    _compare(TENSORS, register, src0, src1, mode, mask, 1, strides)

@@ -16,14 +16,15 @@ from ...jit.elements import decode, encode, is_integer
 from ...jit.routine import inlined, jitable
 from ...state.cores import State
 from ...state.handles import Tensor
-from ...target.dtypes import BFLOAT16, BYTES, EVERY, FLOAT32, FLOATS, NUMPY_DTYPES, UINT64, code_set
+from ...target.dtypes import BFLOAT16, BYTES, EVERY, FLOAT32, FLOATS, LONGS, NUMPY_DTYPES, code_set
 from ...target.pipes import V
 from ..loops import LaneFunction, typed_operation
 from ..operands import require_apart
+from ..operations import integer_quotient
 from ..parameters import no_fields, plain
 from ..registry import instruction
 from ..rules import Dtypes
-from .arithmetic import declare_binary, declare_unary, unary
+from .arithmetic import declare_binary, declare_unary, declare_with_scalar, unary
 from .repeats import COUNT_FORM
 
 
@@ -37,22 +38,20 @@ def _approximation(formula: Callable[[Any, Any], Any], code: int, on_950: bool) 
     return lambda a, b, old: np.float32(flushed(decode(code, encode(code, formula(flushed(a), flushed(b))))))
 
 
-def _exponential(code: int, on_950: bool) -> LaneFunction:
+def exponential(code: int, on_950: bool) -> LaneFunction:
     return _approximation(lambda a, b: np.exp(a), code, on_950)
 
 
-def _quotient(code: int, on_950: bool) -> LaneFunction:
-    if code == UINT64:
-        return lambda a, b, old: np.uint64(a) // np.uint64(b)
+def quotient(code: int, on_950: bool) -> LaneFunction:
     if is_integer(code):
-        return lambda a, b, old: -a if b == -1 else a // b + (a % b != 0 and (a < 0) != (b < 0))
+        return integer_quotient(code)
     return _approximation(lambda a, b: a / b, code, on_950)
 
 
 def _logistic(code: int, on_950: bool, scaled: bool) -> LaneFunction:
     """The library's steps, each of which rounds. Only the 950's Sigmoid widens float16 first."""
     code = FLOAT32 if on_950 and not scaled else code
-    exp, divide = jitable(_exponential(code, on_950)), jitable(_quotient(code, on_950))
+    exp, divide = jitable(exponential(code, on_950)), jitable(quotient(code, on_950))
     one = np.float32(1)
     return lambda a, b, old: divide(a if scaled else one, decode(code, encode(code, exp(-a, a, a) + one)), a)
 
@@ -68,11 +67,23 @@ def _function(formula: Callable[[Any, Any], Any]) -> tuple[int, int]:
     return _on_each_chip(functools.partial(_approximation, formula))
 
 
+def _reversed_quotient(code: int, on_950: bool) -> LaneFunction:
+    divide = jitable(quotient(code, on_950))
+    return lambda a, b, old: divide(b, a, old)
+
+
+def _reciprocal(code: int, on_950: bool) -> LaneFunction:
+    divide = jitable(quotient(code, on_950))
+    return lambda a, b, old: divide(type(a)(1), a, old)
+
+
+_DIVIDE = _on_each_chip(quotient, "divide")
 _DIVISIBLE_ON_950 = EVERY & ~BYTES & ~code_set(BFLOAT16)
-declare_binary(
-    "div", "Div", "dst = src0 / src1. Integers truncate.", _on_each_chip(_quotient, "divide"), FLOATS, _DIVISIBLE_ON_950
-)
-declare_unary("exp", "Exp", "dst = e ** src", _on_each_chip(_exponential), FLOATS, FLOATS)
+declare_binary("div", "Div", "dst = src0 / src1. Integers truncate.", _DIVIDE, FLOATS, _DIVISIBLE_ON_950)
+declare_with_scalar("divs", "Divs", "dst = src / scalar", _DIVIDE, 0, FLOATS | LONGS)
+declare_with_scalar("rdivs", "Divs", "dst = scalar / src", _on_each_chip(_reversed_quotient), 0, FLOATS | LONGS)
+declare_unary("reciprocal", "Reciprocal", "dst = 1 / src", _on_each_chip(_reciprocal), FLOATS, FLOATS | LONGS)
+declare_unary("exp", "Exp", "dst = e ** src", _on_each_chip(exponential), FLOATS, FLOATS)
 declare_unary("ln", "Ln", "dst = the natural logarithm of src", _function(lambda a, b: np.log(a)), FLOATS, FLOATS)
 declare_unary("sqrt", "Sqrt", "dst = the square root of src", _function(lambda a, b: np.sqrt(a)), FLOATS, FLOATS)
 declare_unary(

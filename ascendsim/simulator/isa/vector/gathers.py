@@ -6,27 +6,32 @@ from ....chips import ASCEND_950
 from ...access import flow
 from ...access.memory import read, read_scattered, write
 from ...access.uses import addresses
-from ...checks.bounds import require_boundary
+from ...checks.bounds import require_aligned, require_boundary
 from ...checks.legality import require_code, require_dtype, rule
-from ...checks.problems import complain
+from ...checks.problems import complain, report_on
 from ...jit.elements import CODE, as_unsigned, by_dtype, element, load_bits, set_element, size_log2, size_of, store_bits
-from ...jit.memory import fill_bytes, move_bytes
+from ...jit.memory import byte_at, fill_bytes, move_bytes, set_byte
 from ...jit.routine import family, inlined, routine
 from ...state.cores import State
 from ...state.handles import Tensor, displaced, end_of, moved, skipped, staged
 from ...state.regions import GARBAGE
-from ...target.dtypes import BYTES, CODES, EVERY, MIDDLE, UINT32
+from ...target.dtypes import BYTES, CODES, EVERY, MIDDLE, UINT16, UINT32, code_set
 from ...target.memories import BLOCK, BLOCKS_PER_REPEAT, REPEAT
 from ...target.pipes import V
-from ..operands import fetch_lanes, put_lanes, require_apart, require_operand
+from ..operands import copy_lanes, fetch_lanes, put_lanes, read_operand, require_apart, require_operand
 from ..parameters import NO_PARAMS, Params
 from ..registry import instruction
-from ..rules import Dtypes, Range
-from .lane_masks import MAX_REPEATS, next_run, start_repeats
-from .repeats import COUNT_FORM, checked_stride, lane_at, plain_count, strides_of
+from ..rules import MAX_UINT8, MAX_UINT16, MAX_UINT32, Dtypes, Range, fields
+from .lane_masks import MAX_REPEATS, leave_lanes, next_run, reset_mask, start_repeats
+from .overlaps import WRITES_ONE_BLOCK
+from .repeats import COUNT_FORM, STRIDE, BrcbRepeatParams, lane_at, plain_count, strides_of
 
 _NARROW_INDICES = 1 << 16  # the elements that the 950 reaches in dtypes of one and two bytes
 
+BASE = Range(0, MAX_UINT32)
+
+REPEATS_WRAP = rule("counts its repeats in a uint8 on the 910B, so it takes at most {most} elements, not {count}")
+SAME_OFFSET = rule("stores two lanes at offset {offset}, and either may be the one that stays")
 OFFSET_TOO_FAR = rule("takes offsets below {limit} for this dtype on the 950, not {offset}")
 
 
@@ -80,14 +85,19 @@ def gather_lanes(dst: Tensor, src: Tensor, table: Tensor, shift: int, count: int
     move_bytes(start, core.scratch, end - start)
 
 
+@inlined
+def _check_reach(core: State, size: int, highest: int) -> None:
+    if core.architecture == ASCEND_950 and size < 4 and highest >= _NARROW_INDICES * size:
+        complain(core, OFFSET_TOO_FAR(limit=_NARROW_INDICES * size, offset=highest))
+
+
 @routine
 def _gather(dst: Tensor, src: Tensor, offsets: Tensor, count: int) -> None:
     core, size, count = dst.core, size_of(dst.code), min(read(offsets, count), write(dst, count))
     if count == 0:
         return
     lowest, highest, joined = table_extent(offsets.address, count)
-    if core.architecture == ASCEND_950 and size < 4 and highest >= _NARROW_INDICES * size:
-        complain(core, OFFSET_TOO_FAR(limit=_NARROW_INDICES * size, offset=highest))
+    _check_reach(core, size, highest)
     may_overlap = src.address + lowest < end_of(dst, count) and dst.address < src.address + highest + size
     for lane in range(count if may_overlap or (joined | src.address) % size else 0):
         picked = moved(src, element(UINT32, offsets.address, lane))
@@ -96,7 +106,17 @@ def _gather(dst: Tensor, src: Tensor, offsets: Tensor, count: int) -> None:
     gather_lanes(dst, src, offsets, 0, count, lowest, highest)
 
 
-@instruction(ascend_c="Gather", pipe=V, dtypes=Dtypes(MIDDLE, EVERY))
+@inlined
+def _end_count_form(dst: Tensor, count: int) -> None:
+    """The 910B's library runs the whole repeats, and then the rest under a mask."""
+    core, lanes = dst.core, REPEAT >> size_log2(dst.code)
+    if core.architecture != ASCEND_950 and core.has_pipes and count // lanes > MAX_REPEATS:
+        complain(core, REPEATS_WRAP(most=(MAX_REPEATS + 1) * lanes - 1, count=count))
+    if count > 0:
+        leave_lanes(core, (count - 1) % lanes + 1)
+
+
+@instruction(ascend_c="Gather", pipe=V, dtypes=Dtypes(MIDDLE, EVERY), ranges={"base": BASE, "dst_rep_stride": STRIDE})
 def gather(
     core: State,
     dst: Tensor,
@@ -114,9 +134,10 @@ def gather(
         require_operand(tensor)
     if repeats == COUNT_FORM:
         _gather(dst, moved(src, base), offsets, plain_count(core, count))
+        _end_count_form(dst, plain_count(core, count))
         return
     require_dtype(core, dst.code, MIDDLE, EVERY & ~BYTES)
-    lanes, strides = REPEAT >> size_log2(dst.code), (1, checked_stride(core, dst_rep_stride))
+    lanes, strides = REPEAT >> size_log2(dst.code), (1, dst_rep_stride)
     for repeat in range(start_repeats(core, count, repeats, lanes)):
         end = 0
         while end < lanes:
@@ -125,7 +146,12 @@ def gather(
             _gather(lane_at(dst, repeat, start, strides), moved(src, base), table, end - start)
 
 
-@instruction(ascend_c="Brcb", pipe=V, dtypes=Dtypes(MIDDLE, EVERY), ranges={"repeats": Range(0, MAX_REPEATS)})
+@instruction(
+    ascend_c="Brcb",
+    pipe=V,
+    dtypes=Dtypes(MIDDLE, EVERY),
+    ranges={"repeats": Range(0, MAX_REPEATS), "strides": fields(BrcbRepeatParams, MAX_UINT16, MAX_UINT16)},
+)
 def brcb(core: State, dst: Tensor, src: Tensor, repeats: int, strides: Params = NO_PARAMS) -> None:
     """Fill a 32-byte block of dst with each element of src, eight to a repeat."""
     require_code(src, dst.code)
@@ -133,6 +159,10 @@ def brcb(core: State, dst: Tensor, src: Tensor, repeats: int, strides: Params = 
     require_operand(src)
     lanes, values = BLOCK >> size_log2(dst.code), staged(core, 0, dst.code)
     dst_strides = strides_of(core, strides, 1, 0, BLOCKS_PER_REPEAT)
+    if repeats and dst_strides[0] == 0:
+        report_on(dst, WRITES_ONE_BLOCK())
+    if core.architecture != ASCEND_950:
+        reset_mask(core)
     for position in range(BLOCKS_PER_REPEAT * repeats):
         fetch_lanes(values, skipped(src, position), 1)
         for lane in range(1, lanes):
@@ -141,3 +171,85 @@ def brcb(core: State, dst: Tensor, src: Tensor, repeats: int, strides: Params = 
         block = lane_at(dst, position // BLOCKS_PER_REPEAT, position % BLOCKS_PER_REPEAT * lanes, dst_strides)
         require_apart(block, lanes, src, BLOCKS_PER_REPEAT * repeats)
         put_lanes(block, values, lanes)
+
+
+@instruction(
+    ascend_c="Gatherb",
+    pipe=V,
+    dtypes=Dtypes(code_set(UINT16, UINT32), EVERY),
+    ranges={"repeats": Range(0, MAX_REPEATS), "strides": fields(BrcbRepeatParams, MAX_UINT8, MAX_UINT16)},
+)
+def gatherb(core: State, dst: Tensor, src: Tensor, offsets: Tensor, repeats: int, strides: Params = NO_PARAMS) -> None:
+    """Copy to dst the 32-byte block at each of the uint32 byte offsets into src, eight to a repeat."""
+    require_code(src, dst.code)
+    require_code(offsets, UINT32)
+    require_operand(dst)
+    require_operand(src)
+    lanes, values = BLOCK >> size_log2(dst.code), staged(core, 0, dst.code)
+    block_stride, repeat_stride = strides_of(core, strides, 1, 0, BLOCKS_PER_REPEAT)
+    if core.architecture != ASCEND_950:
+        block_stride = max(block_stride, 1)
+        reset_mask(core)
+    count = read_operand(offsets, BLOCKS_PER_REPEAT * repeats)
+    addresses(offsets, count)
+    for position in range(count):
+        source = moved(src, element(UINT32, offsets.address, position))
+        lane = position % BLOCKS_PER_REPEAT * lanes
+        target = lane_at(dst, position // BLOCKS_PER_REPEAT, lane, (block_stride, repeat_stride))
+        require_aligned(source)
+        require_apart(target, lanes, source, lanes)
+        fetch_lanes(values, source, lanes)
+        put_lanes(target, values, lanes)
+
+
+@routine
+def _scatter(dst: Tensor, src: Tensor, offsets: Tensor, count: int) -> None:
+    core, size, count = dst.core, size_of(dst.code), min(read(offsets, count), read(src, count))
+    if count == 0:
+        return
+    addresses(offsets, count)
+    lowest, highest, _ = table_extent(offsets.address, count)
+    _check_reach(core, size, highest)
+    span, taken = min(highest - lowest + 1, core.capacity), core.scratch
+    fill_bytes(taken, 0, span)
+    for lane in range(count):
+        offset = element(UINT32, offsets.address, lane)
+        if offset - lowest < span:
+            if byte_at(taken, offset - lowest):
+                complain(core, SAME_OFFSET(offset))
+            set_byte(taken, offset - lowest, 1)
+        target = moved(dst, offset)
+        require_boundary(target, size)
+        require_apart(target, 1, skipped(src, lane + 1), count - lane - 1)
+        copy_lanes(target, skipped(src, lane), write(target, 1))
+
+
+@instruction(
+    ascend_c="Scatter", pipe=V, dtypes=Dtypes(0, EVERY), ranges={"base": BASE, "src_rep_stride": Range(0, MAX_UINT8)}
+)
+def scatter(
+    core: State,
+    dst: Tensor,
+    src: Tensor,
+    offsets: Tensor,
+    base: int,
+    count: Params,
+    repeats: int = COUNT_FORM,
+    src_rep_stride: int = BLOCKS_PER_REPEAT,
+) -> None:
+    """The element of dst at byte `base + offsets[i]` = src[i]. The offsets are uint32, and all differ."""
+    require_code(src, dst.code)
+    require_code(offsets, UINT32)
+    for tensor in (dst, src, offsets):
+        require_operand(tensor)
+    if repeats == COUNT_FORM:
+        _scatter(moved(dst, base), src, offsets, plain_count(core, count))
+        return
+    require_dtype(core, dst.code, 0, EVERY & ~BYTES)
+    lanes = REPEAT >> size_log2(dst.code)
+    for repeat in range(start_repeats(core, count, repeats, lanes)):
+        end = 0
+        while end < lanes:
+            start, end = next_run(core, repeat, lanes, end, lanes)
+            table = skipped(offsets, repeat * lanes + start)
+            _scatter(moved(dst, base), lane_at(src, repeat, start, (1, src_rep_stride)), table, end - start)

@@ -3,14 +3,16 @@
 from ....chips import ASCEND_950
 from ...access.trace import record_repeats
 from ...checks.legality import require, rule
+from ...checks.problems import complain
 from ...jit.memory import below, shift_down
 from ...jit.routine import inlined, routine
 from ...state.cores import TRACING, State
 from ...target.pipes import V
-from ..parameters import Params, field_count, fields_of, is_plain
+from ..parameters import Params, field_count, fields_of, is_plain, plain
 from ..registry import instruction
 
 MASK_PLACEHOLDER = -(1 << 62)  # a mask: keep the one from set_vector_mask
+COUNT_FORM = -1  # `repeats`, where an instruction is given a count
 MAX_REPEATS = 255
 MASK_WORDS = 2
 _MOST_LANES = 64 * MASK_WORDS
@@ -24,9 +26,11 @@ def load_mask(core: State, mask: Params, lanes: int) -> None:
     (low, high), state = fields_of(mask)[:MASK_WORDS], core.mask
     if is_plain(mask) and low == MASK_PLACEHOLDER:
         return
-    is_count = is_plain(mask) and (state.is_counter != 0 or below(low, lanes + 1))
-    require(core, is_count or field_count(mask) == MASK_WORDS, BAD_MASK(most=lanes, mask=low))
-    if is_count and not state.is_counter:
+    require(core, low >= 0 if is_plain(mask) else field_count(mask) == MASK_WORDS, BAD_MASK(most=lanes, mask=low))
+    if is_plain(mask) and not state.is_counter:
+        if low > lanes:  # the library then enables every lane
+            complain(core, BAD_MASK(most=lanes, mask=low))
+            low = lanes
         low, high = shift_down(-1, max(0, 64 - low)) if low else 0, shift_down(-1, _MOST_LANES - low) if low > 64 else 0
     state.low, state.high = low, high
 
@@ -75,6 +79,13 @@ def end_count_form(core: State) -> None:
         restore_mask(core, (0, -1, -1))
 
 
+@inlined
+def leave_lanes(core: State, lanes: int) -> None:
+    """The mask that a library call of the 910B sets for its last step, and does not restore."""
+    if core.architecture != ASCEND_950 and not core.mask.is_counter:
+        load_mask(core, plain(lanes), _MOST_LANES)
+
+
 @routine
 def start_repeats(core: State, mask: Params, repeats: int, lanes: int) -> int:
     """Take an instruction's mask, for repeats of `lanes` lanes. Returns how many repeats to run."""
@@ -109,3 +120,19 @@ def next_run(core: State, repeat: int, lanes: int, lane: int, stretch: int) -> t
     while end < limit and lane_enabled(core, repeat, lanes, end):
         end += 1
     return lane, end
+
+
+@routine
+def start_either_form(core: State, count: Params, repeats: int, lanes: int) -> int:
+    """As `start_repeats`, for an instruction that runs a count in counter mode. It ends with `end_either_form`."""
+    if repeats == COUNT_FORM:
+        require(core, is_plain(count), BAD_REPEATS(COUNT_FORM))
+        core.mask.is_counter = 1
+    return start_repeats(core, count, repeats, lanes)
+
+
+@inlined
+def end_either_form(core: State, repeats: int, saved: tuple[int, int, int]) -> None:
+    if repeats == COUNT_FORM:
+        restore_mask(core, saved)
+        end_count_form(core)

@@ -24,6 +24,7 @@ from ..registry import declare, instruction
 from ..rules import Dtypes, Range
 from .casts import CONVERT
 from .lane_masks import lane_enabled, start_repeats
+from .overlaps import check_result
 from .reducing import (
     MAX,
     MIN,
@@ -32,17 +33,20 @@ from .reducing import (
     ORDER_ONLY_VALUE,
     ORDER_VALUE_INDEX,
     SUM,
+    beats,
     best_lane,
     fill_element,
+    keep_extreme,
     move_element,
     staged_results,
     store_extreme,
     sum_tree,
 )
-from .repeats import Strides, checked_stride, fetch_repeat
+from .repeats import STRIDE, Strides, fetch_repeat
 
 _PAIR, _BLOCK, _WHOLE = range(3)
 _PARTIAL_DTYPES = Dtypes(FLOATS, FLOATS, of="src")
+_RANGES = dict.fromkeys(("dst_rep_stride", "src_blk_stride", "src_rep_stride"), STRIDE)
 _WHOLE_DTYPES = Dtypes(FLOATS, FLOATS | MIDDLE_INTEGERS, of="src")
 
 
@@ -91,7 +95,7 @@ def _reduce_repeats(
     strides: Strides,
     order: int,
 ) -> None:
-    core, code, (block_stride, repeat_stride) = dst.core, src.code, strides
+    core, code = dst.core, src.code
     require_code(dst, _sum_dtype(code) if kind == SUM else code)
     lanes, values, results = REPEAT >> size_log2(code), staged(core, 0, code), staged_results(core, dst.code)
     groups = 1 if scope == _WHOLE else BLOCKS_PER_REPEAT if scope == _BLOCK else lanes // 2
@@ -103,11 +107,11 @@ def _reduce_repeats(
     require_operand(src)
     require_in_ub(dst)
     require_boundary(dst, min(unit, BLOCK))
-    step = unit * checked_stride(core, dst_stride)
-    strides = checked_stride(core, block_stride), checked_stride(core, repeat_stride)
-    for repeat in range(start_repeats(core, mask, repeats, lanes)):
+    repeats, index, influence = start_repeats(core, mask, repeats, lanes), NO_LANE, 0
+    for repeat in range(repeats):
         fetch_repeat(values, src, repeat, lanes, strides)
-        target = moved(dst, repeat * step)
+        target = moved(dst, repeat * unit * dst_stride)
+        check_result(target, unit, src, strides, repeat, repeats)
         if kind == SUM:
             compute(loop_of(CONVERT, dst.code, code, TENSORS), results, values, values, lanes)
             sum_tree(results, lanes, groups)
@@ -118,7 +122,14 @@ def _reduce_repeats(
         else:
             best = best_lane(values, kind, repeat, 0, lanes)
             if best != NO_LANE:
-                store_extreme(target, skipped(values, best), best, order, flow.influence_of(values, lanes))
+                extreme, own = skipped(values, best), flow.influence_of(values, lanes)
+                store_extreme(target, extreme, best, order, own)
+                influence = max(influence, own)
+                if index == NO_LANE or beats(code, kind, extreme.address, results.address):
+                    move_element(results, extreme)
+                    index = repeat * lanes + best
+    if index != NO_LANE:
+        keep_extreme(results, index, influence)
 
 
 def _declare_partial(name: str, ascend_c: str, summary: str, kind: int, scope: int) -> None:
@@ -136,7 +147,7 @@ def _declare_partial(name: str, ascend_c: str, summary: str, kind: int, scope: i
         _reduce_repeats(kind, scope, dst, src, mask, repeats, dst_rep_stride, strides, ORDER_ONLY_VALUE)
 
     summary += " Unlike other instructions, it takes `repeats` before `mask`."
-    declare(run, name, summary, ascend_c=ascend_c, pipe=V, dtypes=_PARTIAL_DTYPES)
+    declare(run, name, summary, ascend_c=ascend_c, pipe=V, dtypes=_PARTIAL_DTYPES, ranges=_RANGES)
 
 
 def _declare_whole_extreme(name: str, ascend_c: str, summary: str, kind: int) -> None:
@@ -154,7 +165,7 @@ def _declare_whole_extreme(name: str, ascend_c: str, summary: str, kind: int) ->
         _reduce_repeats(kind, _WHOLE, dst, src, mask, repeats, dst_rep_stride, (src_blk_stride, src_rep_stride), order)
 
     summary += " `order` lays out the value and the bits of its first lane's number."
-    ranges = {"order": Range(ORDER_VALUE_INDEX, ORDER_ONLY_INDEX)}
+    ranges = _RANGES | {"order": Range(ORDER_VALUE_INDEX, ORDER_ONLY_INDEX)}
     declare(run, name, summary, ascend_c=ascend_c, pipe=V, dtypes=_WHOLE_DTYPES, ranges=ranges)
 
 
@@ -166,7 +177,7 @@ _declare_whole_extreme("whole_reduce_max", "WholeReduceMax", "The maximum of eac
 _declare_whole_extreme("whole_reduce_min", "WholeReduceMin", "The minimum of each repeat.", MIN)
 
 
-@instruction(ascend_c="WholeReduceSum", pipe=V, dtypes=_WHOLE_DTYPES)
+@instruction(ascend_c="WholeReduceSum", pipe=V, dtypes=_WHOLE_DTYPES, ranges=_RANGES)
 def whole_reduce_sum(
     core: State,
     dst: Tensor,

@@ -11,6 +11,7 @@ from ...target.memories import REPEAT
 from ..loops import ADD
 from ..operands import put_lanes, zero_lanes
 from .lane_masks import lane_enabled
+from .results import EXTREME, register_to_write
 
 ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_ONLY_VALUE, ORDER_ONLY_INDEX = range(4)
 SUM, MAX, MIN = 0, 1, -1  # the last two are the signs of their extremes
@@ -71,6 +72,14 @@ def move_element(dst: Tensor, src: Tensor) -> None:
 def fill_element(dst: Tensor, bits: int) -> None:
     flow.filled(dst, 1)
     store_bits(dst.address, dst.code, bits)
+
+
+@routine
+def keep_extreme(holder: Tensor, index: int, influence: int) -> None:
+    kept = register_to_write(holder.core, EXTREME, holder.code)
+    move_element(kept, holder)
+    flow.influenced(kept, 1, influence)
+    holder.core.settings.extreme_index = index
 
 
 @routine

@@ -5,6 +5,7 @@ from ...access import flow
 from ...access.signals import wait_inside
 from ...checks.bounds import require_boundary
 from ...checks.legality import require, require_code, require_in_ub, rule
+from ...checks.problems import complain
 from ...jit.elements import is_integer, size_log2, size_of
 from ...jit.memory import below
 from ...jit.routine import inlined, routine
@@ -18,7 +19,7 @@ from ..loops import ADD, compute
 from ..operands import copy_lanes, put_lanes, read_operand, require_operand, spoil, zero_lanes
 from ..parameters import Params
 from ..registry import declare, instruction
-from ..rules import Dtypes
+from ..rules import MAX_UINT16, Dtypes
 from .lane_masks import end_count_form, load_mask, restore_mask, saved_mask, start_repeats
 from .reducing import (
     MAX,
@@ -28,14 +29,18 @@ from .reducing import (
     ORDER_VALUE_INDEX,
     beats,
     best_lane,
+    keep_extreme,
     staged_results,
     store_extreme,
     sum_tree,
 )
-from .repeats import COUNT_FORM, checked_stride, fetch_repeat, plain_count, require_form
+from .repeats import COUNT_FORM, STRIDE, fetch_repeat, plain_count, require_form
+from .results import SUM, register_to_write
 
 _MOST_ROWS = 4  # repeats that the 950 adds lane by lane
+_RANGES = {"src_rep_stride": STRIDE}
 
+INDEX_WRAPS = rule("stores its index in 16 bits for this dtype, but the extreme is at {index}")
 TOO_MANY_REPEATS = rule("repeats 0 to {most} times, not {repeats}")
 
 
@@ -92,7 +97,7 @@ def _sum_by_repeats(sums: Tensor, src: Tensor, repeats: int, stride: int, in_seq
     sum_tree(sums, 1 if in_sequence else repeats, 1)
 
 
-@instruction(ascend_c="ReduceSum", pipe=V, dtypes=Dtypes(FLOATS, FLOATS | LONGS, of="src"))
+@instruction(ascend_c="ReduceSum", pipe=V, dtypes=Dtypes(FLOATS, FLOATS | LONGS, of="src"), ranges=_RANGES)
 def reduce_sum(
     core: State,
     dst: Tensor,
@@ -104,11 +109,11 @@ def reduce_sum(
 ) -> None:
     """dst[0] = the sum of src, in the chip's order. `work` may be left undefined, up to an element for each repeat."""
     saved, counted, sums = saved_mask(core), repeats == COUNT_FORM, staged_results(core, src.code)
-    repeats, stride = _start_total(dst, src, work, count, repeats, 1), checked_stride(core, src_rep_stride)
+    repeats = _start_total(dst, src, work, count, repeats, 1)
     on_950, integers, stride = (
         core.architecture == ASCEND_950,
         is_integer(src.code),
-        BLOCKS_PER_REPEAT if counted else stride,
+        BLOCKS_PER_REPEAT if counted else src_rep_stride,
     )
     if repeats:
         if on_950 and core.mask.is_counter and 2 <= repeats <= _MOST_ROWS:
@@ -118,6 +123,8 @@ def reduce_sum(
             _sum_by_repeats(sums, src, repeats, stride, in_sequence)
             spoil(work, 0 if in_sequence or (on_950 and repeats == 1) else repeats)
         put_lanes(dst, sums, 1)
+        if counted:
+            copy_lanes(register_to_write(core, SUM, src.code), sums, 1)
         if (counted and not integers) if on_950 else (counted or repeats <= REPEAT >> size_log2(src.code)):
             wait_inside(core, S, V)  # the library reads the sum with the scalar unit
     if counted:
@@ -141,7 +148,7 @@ def _find_extreme(
     core, shift = dst.core, size_log2(src.code)
     saved, counted = saved_mask(core), repeats == COUNT_FORM
     repeats = _start_total(dst, src, work, count, repeats, 2 if with_index else 1)
-    lanes, stride = REPEAT >> shift, BLOCKS_PER_REPEAT if counted else checked_stride(core, stride)
+    lanes, stride = REPEAT >> shift, BLOCKS_PER_REPEAT if counted else stride
     values, holder, influence, index = staged(core, 0, src.code), staged_results(core, src.code), 0, NO_LANE
     for repeat in range(repeats):
         fetch_repeat(values, src, repeat, lanes, (1, stride))
@@ -150,9 +157,12 @@ def _find_extreme(
             copy_lanes(holder, skipped(values, best), 1)
             index = repeat * stride * (BLOCK >> shift) + best
     if index != NO_LANE:
+        if with_index and size_of(src.code) == 2 and index > MAX_UINT16:
+            complain(core, INDEX_WRAPS(index))
         on_910b = core.architecture != ASCEND_950
         if on_910b:
             spoil(work, _work_for_extreme(max(1, core.mask.low // lanes) if counted else repeats, shift, with_index))
+        keep_extreme(holder, index, influence)
         store_extreme(dst, holder, index, ORDER_VALUE_INDEX if with_index else ORDER_ONLY_VALUE, influence)
         if on_910b:
             wait_inside(core, S, V)  # the library stores the result with the scalar unit
@@ -175,7 +185,7 @@ def _declare_extreme(name: str, ascend_c: str, summary: str, kind: int) -> None:
 
     summary += " With `cal_index`, dst[1] gets the bits of its first index. The 910B leaves `work` undefined."
     dtypes = Dtypes(FLOATS, FLOATS | MIDDLE_INTEGERS | LONGS, of="src")
-    declare(run, name, summary, ascend_c=ascend_c, pipe=V, dtypes=dtypes)
+    declare(run, name, summary, ascend_c=ascend_c, pipe=V, dtypes=dtypes, ranges=_RANGES)
 
 
 _declare_extreme("reduce_max", "ReduceMax", "dst[0] = the maximum of src.", MAX)

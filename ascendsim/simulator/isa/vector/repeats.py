@@ -4,21 +4,18 @@ from typing import NamedTuple
 
 from ...checks.legality import require, rule
 from ...jit.elements import size_log2, size_of
-from ...jit.memory import below
 from ...jit.named_tuples import with_defaults
 from ...jit.routine import inlined, routine
 from ...state.cores import State
 from ...state.handles import Tensor, moved, skipped
 from ...target.memories import BLOCK
-from ..operands import fetch_lanes, zero_lanes
+from ..operands import fetch_lanes, put_lanes, zero_lanes
 from ..parameters import Params, field_count, fields_of, is_plain, plain_value
-from .lane_masks import BAD_REPEATS, next_run
+from ..rules import MAX_UINT8, MAX_UINT16, Range, fields
+from .lane_masks import BAD_REPEATS, COUNT_FORM, next_run
 
-COUNT_FORM = -1  # `repeats`, where an instruction is given a count
-MAX_STRIDE = 65535
 Strides = tuple[int, int]  # of one operand, in blocks from start to start: within a repeat, and between repeats
 
-BAD_STRIDE = rule(f"takes strides from 0 to {MAX_STRIDE}, not {{stride}}")
 BAD_STRIDES = rule(
     "takes {wanted} strides, not {given}: each operand's block stride, then each operand's repeat stride"
 )
@@ -65,6 +62,12 @@ class GatherMaskParams(NamedTuple):
     src1_repeat_stride: int = 0
 
 
+STRIDE = Range(0, MAX_UINT16)
+UNARY_RANGES = {"strides": fields(UnaryRepeatParams, MAX_UINT16, MAX_UINT16, MAX_UINT8, MAX_UINT8)}
+BINARY_RANGES = {"strides": fields(BinaryRepeatParams, *[MAX_UINT8] * len(BinaryRepeatParams._fields))}
+FILL_RANGES = {"strides": fields(BrcbRepeatParams, MAX_UINT16, MAX_UINT8)}
+
+
 @inlined
 def require_form(tensor: Tensor, repeats: int) -> None:
     size = size_of(tensor.code)
@@ -78,19 +81,12 @@ def plain_count(core: State, count: Params) -> int:
 
 
 @routine
-def checked_stride(core: State, stride: int) -> int:
-    require(core, below(stride, MAX_STRIDE + 1), BAD_STRIDE(stride))
-    return stride
-
-
-@routine
 def strides_of(core: State, strides: Params, operands: int, position: int, repeat_blocks: int) -> Strides:
     """Of one among that many operands. If none were given, its repeats of `repeat_blocks` lie one after another."""
     if field_count(strides) == 0:
         return 1, repeat_blocks
     require(core, field_count(strides) == 2 * operands, BAD_STRIDES(wanted=2 * operands, given=field_count(strides)))
-    fields = fields_of(strides)
-    return checked_stride(core, fields[position]), checked_stride(core, fields[operands + position])
+    return fields_of(strides)[position], fields_of(strides)[operands + position]
 
 
 @inlined
@@ -100,10 +96,15 @@ def is_contiguous(strides: Strides) -> bool:
     return block_stride == 1
 
 
+@inlined
+def lane_address(tensor: Tensor, repeat: int, lane: int, strides: Strides) -> int:
+    offset, (block_stride, repeat_stride) = lane << size_log2(tensor.code), strides
+    return tensor.address + (repeat * repeat_stride + offset // BLOCK * block_stride) * BLOCK + offset % BLOCK
+
+
 @routine
 def lane_at(tensor: Tensor, repeat: int, lane: int, strides: Strides) -> Tensor:
-    offset, (block_stride, repeat_stride) = lane << size_log2(tensor.code), strides
-    return moved(tensor, (repeat * repeat_stride + offset // BLOCK * block_stride) * BLOCK + offset % BLOCK)
+    return moved(tensor, lane_address(tensor, repeat, lane, strides) - tensor.address)
 
 
 @routine
@@ -115,3 +116,13 @@ def fetch_repeat(into: Tensor, src: Tensor, repeat: int, lanes: int, strides: St
         start, end = next_run(src.core, repeat, lanes, end, stretch)
         if start < end:
             fetch_lanes(skipped(into, start), lane_at(src, repeat, start, strides), end - start)
+
+
+@routine
+def put_repeat(dst: Tensor, values: Tensor, repeat: int, lanes: int, strides: Strides) -> None:
+    """Write the enabled lanes of a repeat from the scratch space."""
+    stretch, end = lanes if is_contiguous(strides) else BLOCK >> size_log2(dst.code), 0
+    while end < lanes:
+        start, end = next_run(dst.core, repeat, lanes, end, stretch)
+        if start < end:
+            put_lanes(lane_at(dst, repeat, start, strides), skipped(values, start), end - start)

@@ -8,16 +8,18 @@ from ...jit.memory import byte_at, move_bytes
 from ...jit.routine import family, routine
 from ...state.cores import State
 from ...state.handles import Tensor, Value, moved, retyped, skipped
-from ...target.dtypes import CODES, EVERY, FLOATS, UINT8
+from ...target.dtypes import CODES, EVERY, FLOATS, MIDDLE, UINT8
 from ...target.memories import BLOCK, BLOCKS_PER_REPEAT, REPEAT
 from ...target.pipes import V
-from ..operands import require_operand
+from ..operands import read_unless_staged, require_operand
 from ..parameters import NO_PARAMS, Params
 from ..registry import instruction
 from ..rules import Dtypes
 from ..scalar.values import load_operand
 from .lane_masks import end_count_form, next_run, start_repeats
-from .repeats import COUNT_FORM, is_contiguous, lane_at, plain_count, require_form, strides_of
+from .overlaps import check_block_stride, check_overlap, check_repeats
+from .repeats import BINARY_RANGES, COUNT_FORM, is_contiguous, lane_at, plain_count, require_form, strides_of
+from .results import COMPARISON, register_to_read
 
 _OPERANDS = 3
 
@@ -35,7 +37,7 @@ def _select_lanes(
 ) -> None:
     """The lanes lie one after another, and the first has the mask's `bit`."""
     core, mask, bit = dst.core, moved(mask, bit >> 3), bit & 7
-    readable = min(read(first, count), read(second, count), 8 * read(mask, (bit + count + 7) >> 3) - bit)
+    readable = min(read(first, count), read(second, count), 8 * read_unless_staged(mask, (bit + count + 7) >> 3) - bit)
     count, other = max(0, min(readable, write(dst, count))), core.operand.address if is_scalar else second.address
     flow.selected(dst, mask, bit, first, second, is_scalar, count)
     _blend(as_unsigned(dst.code), core.scratch, mask.address, bit, first.address, other, not is_scalar, count)
@@ -64,6 +66,9 @@ def _select(
     if repeats == COUNT_FORM:
         total = write(dst, plain_count(core, count)) if reuse_mask else plain_count(core, count)
         require(core, total >= 0, NEGATIVE_COUNT(total))
+        check_overlap(dst, first, min(total, core.capacity), True)
+        if second.address != first.address:
+            check_overlap(dst, second, min(total, core.capacity), True)
         stretch = lanes if reuse_mask else max(total, 1)
         for start in range(0, total, stretch):
             length = min(stretch, total - start)
@@ -76,7 +81,13 @@ def _select(
     first_strides = strides_of(core, strides, _OPERANDS, 1, BLOCKS_PER_REPEAT)
     second_strides = first_strides if is_scalar else strides_of(core, strides, _OPERANDS, 2, BLOCKS_PER_REPEAT)
     are_contiguous = is_contiguous(dst_strides) and is_contiguous(first_strides) and is_contiguous(second_strides)
-    for repeat in range(start_repeats(core, count, repeats, lanes)):
+    repeats = start_repeats(core, count, repeats, lanes)
+    if repeats:
+        check_block_stride(dst, dst_strides, lanes)
+        check_repeats(dst, dst_strides, first, first_strides, repeats)
+    if repeats and not is_scalar:
+        check_repeats(dst, dst_strides, second, second_strides, repeats)
+    for repeat in range(repeats):
         end = 0
         while end < lanes:
             start, end = next_run(core, repeat, lanes, end, lanes if are_contiguous else BLOCK >> shift)
@@ -92,7 +103,7 @@ def _select(
                 )
 
 
-@instruction(ascend_c="Select", pipe=V, dtypes=Dtypes(FLOATS, EVERY))
+@instruction(ascend_c="Select", pipe=V, dtypes=Dtypes(FLOATS, EVERY), ranges=BINARY_RANGES)
 def select(
     core: State,
     dst: Tensor,
@@ -108,7 +119,7 @@ def select(
     _select(dst, mask, src0, src1, False, count, repeats, strides, reuse_mask)
 
 
-@instruction(ascend_c="Select", pipe=V, dtypes=Dtypes(FLOATS, EVERY))
+@instruction(ascend_c="Select", pipe=V, dtypes=Dtypes(FLOATS, EVERY), ranges=BINARY_RANGES)
 def select_scalar(
     core: State,
     dst: Tensor,
@@ -122,3 +133,20 @@ def select_scalar(
     """dst = src where the mask's bit is 1, else scalar. `strides` are BinaryRepeatParams."""
     load_operand(core, scalar, dst.code)
     _select(dst, mask, src, src, True, count, repeats, strides, False)
+
+
+@instruction(ascend_c="Select", pipe=V, dtypes=Dtypes(FLOATS, MIDDLE), ranges=BINARY_RANGES)
+def select_by_cmp_mask(
+    core: State, dst: Tensor, src0: Tensor, src1: Tensor, mask: Params, repeats: int, strides: Params = NO_PARAMS
+) -> None:
+    """As select, with the comparison register's bits in every repeat."""
+    _select(dst, register_to_read(core, COMPARISON, UINT8), src0, src1, False, mask, repeats, strides, True)
+
+
+@instruction(ascend_c="Select", pipe=V, dtypes=Dtypes(FLOATS, MIDDLE), ranges=BINARY_RANGES)
+def select_cmp_scalar(
+    core: State, dst: Tensor, bits: Tensor, src: Tensor, mask: Params, repeats: int, strides: Params = NO_PARAMS
+) -> None:
+    """As select_scalar, with the scalar that set_cmp_mask has put first in the comparison register."""
+    load_operand(core, flow.held(register_to_read(core, COMPARISON, dst.code)), dst.code)
+    _select(dst, bits, src, src, True, mask, repeats, strides, False)
