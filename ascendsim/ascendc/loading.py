@@ -42,7 +42,7 @@ def build_runtime(compiler: Compiler) -> Path:
             "-idirafter",
             INCLUDE,
             "-shared",
-            "-Wl,-Bsymbolic-functions",
+            "-Wl,-Bsymbolic",
             f"-Wl,-soname,{_SONAME}",
         ]
         whole = "".join(f'#include "{source}"\n' for source in sources)  # as one unit, so that calls are inlined

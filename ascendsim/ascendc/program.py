@@ -146,6 +146,8 @@ class _Program(Answers):
         if is_shared:
             self._shared.add(tensor)
             _host_bytes(pointer, length)[:] = machine.array_of(tensor)
+        else:  # programs that wrongly count on zeros then get their finding, and not a wrong result as well
+            machine.array_of(tensor).fill(0)
         return pointer
 
     def release(self, pointer: int, *_: int) -> bool:

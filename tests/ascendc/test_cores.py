@@ -25,7 +25,7 @@ WAYS = {
     ),
     "group": (
         "GroupBarrier<PipeMode::MTE3_MODE> group(space, 1, 1);",
-        "PipeBarrier<PIPE_MTE3>(); group.Arrive(0);",
+        "group.Arrive(0);",
         "group.Wait(0);",
     ),
     "turns": (

@@ -85,7 +85,7 @@ void resume(Block& block);
 
 Site* site_of(uint64_t stack_top, const Frame* frame, const char* what);
 inline Site* site_of(Block& block, const Frame* frame, const char* what = nullptr) {
-    return site_of(block.stack_top, frame, what);
+    return site_of(reinterpret_cast<uint64_t>(block.locals.entry_frame), frame, what);
 }
 Site* site_of_signal();
 

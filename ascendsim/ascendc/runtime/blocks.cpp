@@ -121,7 +121,7 @@ extern "C" void ascendsim_run_block(const Launch* launch, Word index, Word state
     // On the heap, since a greenlet's stack is overwritten while it waits.
     Block* const block = new Block{};
     block->launch = *launch, block->state = state, block->ub = ub, block->host = host;
-    block->locals = {index, launch->blocks, launch->ub_bytes, nullptr, nullptr};
+    block->locals = {index, launch->blocks, launch->ub_bytes, nullptr, nullptr, ASCENDSIM_FRAME};
     block->stack_top = reinterpret_cast<uint64_t>(ASCENDSIM_FRAME);
     block->image = image_of(launch->entry);
     catch_signals(true);

@@ -49,6 +49,7 @@ struct Locals {
     Word index, blocks, ub_bytes;
     void* pipe;
     uint8_t* workspace;
+    const void* entry_frame;  // where call stacks end
 };
 Locals& locals();
 

@@ -168,6 +168,7 @@ private:
 
     void announce(uint32_t which) {
         ascendsim::order(HardEvent::S_MTE3);
+        PipeBarrier<PIPE_MTE3>();  // the vendor's own example counts on the signal following its copies
         SetAtomicAdd<int32_t>();
         DataCopy(counts_[which], ones_, DataCopyParams(members(), 1, 0, LINE / PITCH - 1));
         SetAtomicNone();

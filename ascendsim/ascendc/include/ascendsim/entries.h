@@ -17,6 +17,7 @@ ASCENDSIM_API T& next_argument(char*& cursor) {
 template <class... Parameters>
 struct Call {
     ASCENDSIM_API Call(void (*kernel)(Parameters...), std::remove_cvref_t<Parameters>&... arguments) {
+        locals().entry_frame = __builtin_frame_address(0);
         kernel(arguments...);
     }
 };
