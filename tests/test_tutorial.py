@@ -3,7 +3,10 @@
 import linecache
 import re
 import runpy
+import shutil
 from pathlib import Path
+
+import pytest
 
 PAGE = (Path(__file__).parent.parent / "docs" / "tutorial.md").read_text(encoding="utf-8")
 BLOCKS = re.findall(r"^```(\w+) ?(\S*)\n(.*?)^```$", PAGE, re.MULTILINE | re.DOTALL)
@@ -17,9 +20,13 @@ def patched(source, diff):
     return source
 
 
-def test_each_step_prints_what_the_page_says(tmp_path, capsys):
+@pytest.mark.parametrize("is_cpp", [True, False], ids=["C++", "Python"])
+def test_each_step_prints_what_the_page_says(tmp_path, capsys, monkeypatch, is_cpp):
+    if is_cpp and not any(map(shutil.which, ("clang++", "g++"))):
+        pytest.skip("neither clang++ nor g++ is installed")
+    monkeypatch.chdir(tmp_path)
     printed, promised = [], []
-    for language, name, text in BLOCKS:
+    for language, name, text in (it for it in BLOCKS if ("negate." in "".join(it)) == is_cpp):
         if language == "console":
             command, output = text.split("\n", 1)
             linecache.checkcache()
@@ -28,7 +35,7 @@ def test_each_step_prints_what_the_page_says(tmp_path, capsys):
             promised.append(output)
         else:
             path = tmp_path / name
-            path.write_text(text if language == "python" else patched(path.read_text(), text))
+            path.write_text(patched(path.read_text(), text) if language == "diff" else text)
     assert printed == promised
     assert any("pipe_hazard" in output for output in printed)
 

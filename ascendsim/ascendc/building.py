@@ -4,6 +4,7 @@ A source is always preprocessed, and its object is cached by the resulting text.
 """
 
 import codecs
+import linecache
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -46,7 +47,7 @@ class Built(NamedTuple):
     stamps: Mapping[str, tuple[int, int] | None]  # of the user's files that went into it
 
     def is_current(self) -> bool:
-        return all(stamp(file) == known for file, known in self.stamps.items())
+        return self.path.exists() and all(stamp(file) == known for file, known in self.stamps.items())
 
 
 def stamp(file: str) -> tuple[int, int] | None:
@@ -59,7 +60,10 @@ def stamp(file: str) -> tuple[int, int] | None:
 
 def stamps_of(preprocessed: bytes) -> dict[str, tuple[int, int] | None]:
     files = (os.fsdecode(codecs.escape_decode(it)[0]) for it in set(_LINE_MARKER.findall(preprocessed)))
-    return {file: stamp(file) for file in files if is_users(file) and os.path.isfile(file)}
+    stamps = {file: stamp(file) for file in files if is_users(file) and os.path.isfile(file)}
+    for file in stamps:
+        linecache.checkcache(file)  # or a finding would quote the line as it was before an edit
+    return stamps
 
 
 def preprocess(compiler: Compiler, unit: Unit) -> bytes:
@@ -109,7 +113,7 @@ def build_library(compiler: Compiler, units: Sequence[Unit]) -> Built:
     paths = [it.path for it in objects]
     folder = cache.entry(
         "libraries",
-        cache.digest(compiler.linking, [path.parent.name for path in paths]),
+        cache.digest(compiler.command, compiler.linking, [path.parent.name for path in paths]),
         lambda folder: link(compiler, paths, folder / "library.so", units[0].source),
     )
     return Built(folder / "library.so", {file: stamp for it in objects for file, stamp in it.stamps.items()})

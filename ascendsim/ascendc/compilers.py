@@ -16,6 +16,7 @@ from .errors import BuildError
 _HOW_TO_INSTALL = (
     "install clang++ 14 or g++ 12, or a later one (`apt install clang`), or run `pip install 'ascendsim[zig]'`"
 )
+_ZIG = (sys.executable, "-m", "ziglang", "c++", "-fno-sanitize=undefined")  # or it links handlers of its own
 _OLDEST = {"clang": 14, "g++": 12}
 
 LANGUAGE = ("-std=c++20", "-fPIC", "-fno-omit-frame-pointer", "-ffp-contract=off", "-U_FORTIFY_SOURCE")
@@ -102,7 +103,7 @@ def find_compiler(name: str | os.PathLike[str] | None = None) -> Compiler:
     if sys.platform != "linux":
         raise BuildError(f"Ascend C runs only on Linux, and this is {sys.platform}")
     name = os.fspath(name) if name else os.environ.get("ASCENDSIM_CXX")
-    zig = (sys.executable, "-m", "ziglang", "c++") if importlib.util.find_spec("ziglang") else None
+    zig = _ZIG if importlib.util.find_spec("ziglang") else None
     if name:
         if name == "zig" and zig:
             return _identify(zig)

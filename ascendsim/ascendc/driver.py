@@ -11,6 +11,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from elftools.elf.elffile import ELFFile
+
 from ..chips import ARCHITECTURES, ASCEND_910B
 from . import cache
 from .building import Built, Unit, compile_unit, link
@@ -154,6 +156,11 @@ def _write_dependencies(job: _Job, target: Path, built: Built) -> None:
     Path(job.named["-MF"]).write_bytes(os.fsencode(f"{next(escaped)}: {' '.join(escaped)}\n"))
 
 
+def _has_main(library: Path) -> bool:
+    with library.open("rb") as stream:
+        return bool(ELFFile(stream).get_section_by_name(".dynsym").get_symbol_by_name("main"))
+
+
 def _target(job: _Job, default: str) -> Path:
     target = Path(job.named.get("-o", default)).absolute()
     if not target.parent.is_dir() or target.is_dir():
@@ -186,10 +193,12 @@ def run(words: Sequence[str]) -> None:
         return
     target = _target(job, "a.out")
     inputs = [compiled(it).path if isinstance(it, Path) else it for it in job.inputs]
-    needs = [] if job.is_shared else ["-Wl,--no-undefined", "-Wl,--require-defined=main"]
+    needs = [] if job.is_shared else ["-Wl,--no-undefined"]
     with tempfile.TemporaryDirectory() as folder:
         library = Path(folder) / "library.so"
         link(compiler, [*inputs, build_runtime(compiler), *needs], library, target)
+        if not job.is_shared and not _has_main(library):
+            raise ValueError("a program needs a main(); use -c or -shared for a file without one")
         script = (
             os.fsencode(_python('ascendsim.ascendc.program "$0" "$@"'))
             + _MARK

@@ -54,14 +54,13 @@ def _answer(function: Callable[[], object], arrays: Sequence[np.ndarray], pipe: 
         library.prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
         for array in arrays:
             _own_pages(library, array)
-        known = handover.linked()
         try:
             result, error = function(), None
         except Exception as raised:
             result, error = None, raised
         library.fflush(None)
         with open(pipe, "wb") as stream:
-            pickle.dump((result, error, handover.linked() - known), stream)
+            pickle.dump((result, error, handover.linked()), stream)
             stream.writelines(array.data for array in arrays)
     finally:
         os._exit(0)
@@ -118,7 +117,7 @@ def in_child(function: Callable[[], T], arrays: Sequence[np.ndarray] = ()) -> T:
     if answer is None:
         raise ChildDied(ending)
     result, error, linked = answer
-    _LINKED_BY_CHILDREN.update(linked)
+    _LINKED_BY_CHILDREN.update(linked - handover.linked())
     if error:
         raise error
     return result

@@ -4,12 +4,14 @@ import bisect
 import functools
 import json
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from . import cache
 
 _FORMAT = 1
+_DWARF_VERSION = 4
 
 
 class Frame(NamedTuple):
@@ -19,11 +21,17 @@ class Frame(NamedTuple):
     symbol: str
 
 
+def our_units(dwarf: Any) -> Iterator[Any]:
+    """We build with DWARF 4. Zig links its own C++ library in, whose units would take long to read."""
+    for unit in dwarf.iter_CUs() if dwarf.debug_info_sec else ():
+        name = unit.get_top_DIE().attributes.get("DW_AT_name") if unit["version"] == _DWARF_VERSION else None
+        if name and b"/ziglang/" not in name.value and not name.value.endswith(b"_rt"):
+            yield unit
+
+
 def _rows(dwarf: Any, unit: Any, files: dict[str, int]) -> list[tuple[int, int, int, int]]:
     """(address, file, line, column), where a file of -1 ends a stretch of code."""
     program = dwarf.line_program_for_CU(unit)
-    if program is None or program["version"] > 4:  # we build with DWARF 4, so this is not a kernel's code
-        return []
     home = unit.get_top_DIE().attributes.get("DW_AT_comp_dir")
     folders = [b"", *program["include_directory"]]
     paths = (os.path.join(home.value if home else b"", folders[it.dir_index], it.name) for it in program["file_entry"])
@@ -39,7 +47,7 @@ def _read(library: Path) -> dict[str, Any]:
         elf = ELFFile(stream)
         files: dict[str, int] = {}
         dwarf = elf.get_dwarf_info(relocate_dwarf_sections=False, follow_links=False)
-        rows = [row for unit in dwarf.iter_CUs() for row in _rows(dwarf, unit, files)] if dwarf.debug_info_sec else []
+        rows = [row for unit in our_units(dwarf) for row in _rows(dwarf, unit, files)]
         table = elf.get_section_by_name(".symtab") if rows else None
         symbols = [(it["st_value"], it.name) for it in table.iter_symbols() if it["st_size"]] if table else []
     rows.sort(key=lambda row: (row[0], row[1] >= 0))

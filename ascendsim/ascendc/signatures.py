@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from . import cache
+from .line_tables import our_units
 
 ENTRY_POINTER = "ascendsim_kernel"  # a variable of the library that points at the kernel
 _FORMAT = 1
@@ -113,7 +114,7 @@ def _read(library: Path) -> Signature | None:
     with library.open("rb") as stream:
         elf = ELFFile(stream)
         address, dwarf = _kernel_address(elf), elf.get_dwarf_info(relocate_dwarf_sections=False)
-        entries = [entry for unit in dwarf.iter_CUs() for entry in _declarations(unit.get_top_DIE())]
+        entries = [entry for unit in our_units(dwarf) for entry in _declarations(unit.get_top_DIE())]
         function = next((it for it in entries if _tag(it) == "subprogram" and _value(it, "low_pc") == address), None)
         if function is None or not address:
             return None

@@ -46,9 +46,26 @@ def test_builders_that_race_all_get_a_whole_entry(tmp_path, monkeypatch):
             (folder / str(number)).touch()
 
     with ThreadPoolExecutor(8) as pool:
-        counts = pool.map(lambda _: len(list(cache.entry("kind", "key", fill).iterdir())), range(8))
+        counts = pool.map(lambda _: len(list(cache.entry("kind", "key", fill).glob("[0-9]*"))), range(8))
         assert set(counts) == {50}
     assert [it.name for it in (tmp_path / "kind").iterdir()] == ["key"]
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"")])
+def test_a_damaged_entry_is_made_again(tmp_path, monkeypatch, damage):
+    monkeypatch.setenv(cache.VARIABLE, str(tmp_path))
+    for _ in range(2):
+        path = cache.entry("kind", "key", lambda folder: (folder / "file").write_text("whole")) / "file"
+        assert path.read_text() == "whole"
+        damage(path)
+
+
+def test_a_finding_quotes_the_line_as_it_is_after_an_edit(tmp_path, any_compiler):
+    (tmp_path / "k.cpp").touch()
+    kernel = ascendc.kernel(tmp_path / "k.cpp", "k")
+    for text in ("first", "the second"):
+        (tmp_path / "k.cpp").write_text(f"void k(int* y) {{ y[0] = y[1] = 0; }}  // {text}")
+        assert mark(lang.launch(kernel, 1, out(1, np.int32)).findings[0].location) == text
 
 
 def test_launches_from_several_threads_keep_apart(cpp, any_compiler):

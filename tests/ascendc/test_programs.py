@@ -166,6 +166,7 @@ def test_a_test_for_the_cpu_debugger_runs(folder, any_compiler):
         (["kernel.asc", "-o", "kernel.asc"], "one of the inputs"),
         (["kernel.asc"], "kernel.asc:8: FACTOR is not declared"),
         (["main.cpp"], "Launch"),
+        (["kernel.asc", "-DFACTOR=1"], "needs a main()"),
     ],
 )
 def test_a_bad_command_says_why_and_writes_nothing(folder, any_compiler, capsys, words, message):

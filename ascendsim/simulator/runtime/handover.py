@@ -99,7 +99,8 @@ def linked() -> set[tuple[str, int]]:
 
 def link_all(wanted: set[tuple[str, int]]) -> None:
     for symbol, variant in sorted(wanted):
-        _all_routines()[symbol]._link(variant)
+        if routine := _all_routines().get(symbol):  # unless only the child has imported it
+            routine._link(variant)
 
 
 @functools.cache
