@@ -13,6 +13,8 @@ from ascendsim import ascendc, lang
 from ascendsim.ascendc import cache, generation, loading
 from ascendsim.ascendc.compilers import LANGUAGE, find_compiler
 from ascendsim.ascendc.launch_syntax import rewrite_launches
+from ascendsim.cli import main
+from ascendsim.cli.commands import demo
 
 from .snippets import mark, out
 
@@ -135,12 +137,15 @@ def test_an_undefined_function_is_named(cpp, any_compiler):
         lang.launch(cpp("", "elsewhere(1);", before="void elsewhere(int);"), 1)
 
 
-def test_without_a_compiler_the_message_says_what_to_install(cpp, monkeypatch):
+def test_without_a_compiler_the_message_says_what_to_install(cpp, monkeypatch, capsys):
     monkeypatch.setenv("PATH", "")
     monkeypatch.delenv("ASCENDSIM_CXX", raising=False)
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
     with pytest.raises(ascendc.BuildError, match="apt install clang"):
         lang.launch(cpp("", ""), 1)
+    assert "apt install clang" in demo._missing_wait()[0]["skipped"]
+    assert main(["doctor"]) == 0
+    assert "needs a C++ compiler" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
