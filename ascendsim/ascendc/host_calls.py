@@ -33,5 +33,7 @@ def guarded(runtime: Runtime, function: ctypes._CFuncPtr, arguments: bytes, *, s
     answers, kept = _HostCall(runtime, sys.stderr.write), ctypes.create_string_buffer(arguments)
     answers.subject = subject
     entry = ctypes.cast(function, ctypes.c_void_p).value
-    launch = protocol.Launch(entry=entry, arguments=ctypes.addressof(kept), size=len(arguments), host_budget=BUDGET)
+    launch = protocol.Launch(
+        entry=entry, arguments=ctypes.addressof(kept), size=len(arguments), blocks=1, host_budget=BUDGET
+    )
     runtime.run_block(ctypes.addressof(launch), 0, 0, 0, id(answers))

@@ -181,3 +181,17 @@ def test_a_lane_that_wrapped_is_found_when_it_becomes_an_address(cpp):
         """,
     )
     assert mark(only(lang.launch(kernel, 1, floats(8192), out(1)).findings, "integer_wrap").location) == "wraps"
+
+
+def test_a_tensor_keeps_its_shape(cpp):
+    kernel = cpp(
+        "__gm__ int* y",
+        """
+        uint32_t extents[] = {3, 5};
+        GlobalTensor<int> shaped = Global(y);
+        shaped.SetShapeInfo(ShapeInfo(2, extents));
+        y[0] = GetShapeSize(shaped.GetShapeInfo()), y[1] = Global(y).GetShapeInfo().shapeDim;
+        """,
+    )
+    run = lang.launch(kernel, 1, out(2, np.int32))
+    assert (run.outputs[0].tolist(), run.findings) == ([15, 0], ())

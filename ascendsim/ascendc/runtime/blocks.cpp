@@ -81,6 +81,8 @@ const void* keep(const void* bytes, size_t size) {
     return kept.back().get();
 }
 
+void recall(void* target, const void* kept, size_t size) { std::memcpy(target, kept, size); }
+
 bool call_python(Word callable, Word* result, Request request, const Site* site, Word a, Word b, Word c, Word d) {
     int lock = PyGILState_Ensure();
     void* answer = PyObject_CallFunction(reinterpret_cast<void*>(callable), "LLLLLL", request, site, a, b, c, d);

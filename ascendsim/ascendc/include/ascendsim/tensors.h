@@ -36,6 +36,7 @@ namespace ascendsim {
 
 // A copy that lasts as long as the block, so that a tensor stays a few words.
 const void* keep(const void* bytes, size_t size);
+void recall(void* target, const void* kept, size_t size);  // a copy by the kernel would be a read of the heap
 
 template <class T>
 class Tensor {
@@ -47,7 +48,11 @@ public:
     void SetShapeInfo(AscendC::ShapeInfo info) {
         shape_ = static_cast<const AscendC::ShapeInfo*>(keep(&info, sizeof info));
     }
-    ASCENDSIM_API AscendC::ShapeInfo GetShapeInfo() const { return shape_ ? *shape_ : AscendC::ShapeInfo{}; }
+    ASCENDSIM_API AscendC::ShapeInfo GetShapeInfo() const {
+        AscendC::ShapeInfo info = {};
+        if (shape_) recall(&info, shape_, sizeof info);
+        return info;
+    }
 
     uint64_t address_ = 0, origin_ = 0;
     const AscendC::ShapeInfo* shape_ = nullptr;
