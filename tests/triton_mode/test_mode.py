@@ -185,3 +185,14 @@ def test_the_manuals_first_example_prints_what_it_shows(pytester, monkeypatch):
     result = pytester.runpytest_subprocess("-p", "ascendsim.testing.plugin", *command.split()[2:])
     result.assert_outcomes(failed=1)
     assert all(line in result.stdout.str() for line in shown)
+
+
+def test_a_graph_takes_effect_only_when_it_is_replayed(clean):
+    x, graph = torch.ones(3, device="npu"), torch.npu.NPUGraph()
+    with torch.npu.graph(graph):
+        y = x.add_(1)[1:] + 10
+        scale[(1,)](y, 2, 4)
+    assert (x.tolist(), clean.runs) == ([1, 1, 1], [])
+    graph.replay()
+    graph.replay()
+    assert (x.tolist(), y.tolist()) == ([3, 3, 3], [26, 26])

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 
 from ..runtime.session import current_session
+from . import graphs
 
 VECTOR_CORES_FOR_A_CUBE = 2
 _Generator = torch.Generator
@@ -166,7 +167,9 @@ def contents() -> dict[str, Any]:
         **dict.fromkeys(("memory_allocated", "memory_reserved", "max_memory_allocated"), lambda device=None: 0),
         "default_generators": default_generators,
         "device_count": lambda: 1,
-        "is_current_stream_capturing": lambda: False,
+        "is_current_stream_capturing": lambda: current_session().captured is not None,
+        "NPUGraph": graphs.NPUGraph,
+        "graph": graphs.graph,
         "config": SimpleNamespace(allow_internal_format=False),
         "matmul": SimpleNamespace(allow_hf32=False),
         "conv": SimpleNamespace(allow_hf32=False),

@@ -116,6 +116,7 @@ def _torch_attributes() -> Iterator[tuple[Any, str, Any]]:
             return backward(*arguments)
 
     yield torch, "npu", _torch_npu_modules()["torch.npu"]
+    yield torch.accelerator, "synchronize", _torch_npu_modules()["torch.npu"].synchronize
     yield torch, "Generator", npu.Generator
     yield torch, "manual_seed", seed_both
     yield torch, "set_default_device", set_default_device

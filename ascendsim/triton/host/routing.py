@@ -62,14 +62,16 @@ def library_methods(functions: Any) -> dict[str, Callable[..., Any]]:
     return {"impl": impl, "_destroy": destroy}
 
 
-class _Router(TorchDispatchMode):
-    def __init__(self, functions: Any) -> None:
-        super().__init__()
-        self._functions = functions
-
+class PlainDispatchMode(TorchDispatchMode):
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
         return False  # or torch would import dynamo, which takes seconds
+
+
+class _Router(PlainDispatchMode):
+    def __init__(self, functions: Any) -> None:
+        super().__init__()
+        self._functions = functions
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None) -> Any:
         for operators in reversed(list(_REGISTERED.values())):

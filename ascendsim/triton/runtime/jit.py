@@ -200,7 +200,9 @@ class JITFunction(KernelInterface):
             code = self._specialisations.get(key)
             if code is None or not code.is_current():
                 code = self._specialisations[key] = Specialisation(self.source, known)
-            if not warmup:
+            if session.captured is not None and not warmup:
+                session.captured.append(lambda: Launch(current_session(), code, extents, values).run())
+            elif not warmup:
                 Launch(session, code, extents, values).run()
         return CompiledKernel(
             self, code, {self.arg_names[at]: known[self.arg_names[at]] for at in self.constexprs}, extents

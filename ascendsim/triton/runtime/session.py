@@ -23,6 +23,7 @@ class Session:
     originals: dict[int, Any] = field(default_factory=dict)
     tensors: dict[int, Any] = field(default_factory=dict)
     contents: dict[int, bytes] = field(default_factory=dict)
+    captured: list[Callable[[], Any]] | None = None  # the steps of a graph, while one is being captured
     configuration: str | None = None  # that an autotuner is running
 
 
