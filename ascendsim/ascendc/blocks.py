@@ -11,7 +11,9 @@ import numpy as np
 from ..chips import ub_capacity
 from ..findings import Finding, Kind
 from ..simulator.language import Core, Device
+from ..simulator.runtime.launchable import NeedsOtherCores
 from ..simulator.state.sites import Site
+from ..simulator.target.cores import MIXES, Mix
 from . import machine, protocol
 from .errors import NotModelledError
 from .loading import AddressSpace, Runtime
@@ -51,7 +53,7 @@ def _described(address: int) -> str:
 
 
 class NativeLaunch:
-    """`entry(arguments)` for each block. `write` takes what the kernel prints."""
+    """`entry(arguments)` for each block. `write` takes what the kernel prints. Cube cores may have their own entry."""
 
     def __init__(
         self,
@@ -61,7 +63,9 @@ class NativeLaunch:
         entry: int,
         arguments: bytes,
         write: Callable[[str], object],
+        cube_entry: int = 0,
     ) -> None:
+        self._entries = entry, cube_entry or entry
         self.runtime, self.device, self.write = runtime, device, write
         self.reported: set[int] = set()
         self._kept = ctypes.create_string_buffer(arguments), space
@@ -78,8 +82,11 @@ class NativeLaunch:
     def run_block(self, core: Core, *tensors: Any) -> None:
         __tracebackhide__ = True
         host, self._launch.blocks = _Block(self, core), core.blocks
+        self._launch.cubes, self._launch.vectors = machine.mix_of(core)
+        self._launch.is_cube, self._launch.sub_block = core.is_cube, core.sub_block
+        self._launch.entry = self._entries[core.is_cube]
         launch = ctypes.addressof(self._launch)
-        self.runtime.run_block(launch, core.id, machine.state_address(core), machine.ub_address(core), id(host))
+        self.runtime.run_block(launch, core.block, machine.state_address(core), machine.ub_address(core), id(host))
 
 
 class Answers:
@@ -135,6 +142,7 @@ class _Block(Answers):
     def __init__(self, launch: NativeLaunch, core: Core) -> None:
         super().__init__(launch.runtime, launch.write)
         self._device, self._core, self._reported = launch.device, core, launch.reported
+        self._launch = launch._launch
 
     def _halt(self, kind: Kind, message: str) -> NoReturn:
         machine.halt(self._core, finding_at(self._site, kind, message, core=self._core.id))
@@ -144,6 +152,12 @@ class _Block(Answers):
         if self._site_address not in self._reported and self._runtime.stacks.is_in_users_code(self._site_address):
             self._reported.add(self._site_address)
             self._device.report(finding_at(self._site, Kind.INTEGER_WRAP, message, core=self._core.id), note=note)
+
+    def start_again(self, cubes: int, vectors: int, declared: int, *_: int) -> None:
+        if (cubes, vectors) not in MIXES:
+            self._halt(Kind.ILLEGAL_INSTRUCTION, f"a block cannot have {cubes} cube cores and {vectors} vector cores")
+        self._launch.declared = declared
+        raise NeedsOtherCores(Mix(cubes, vectors))
 
     def link(self, routine: int, *_: int) -> None:
         machine.link(machine.stubs()[routine].routine)

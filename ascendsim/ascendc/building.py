@@ -7,8 +7,8 @@ import codecs
 import linecache
 import os
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from . import cache
 from .compilers import LANGUAGE, Compiler
 from .diagnostics import build_error
 from .generation import INCLUDE, generated
+from .kernel_types import CUBE_CODE, Builds, builds_of, has_cube_code, rewrite_kernel_types
 from .launch_syntax import rewrite_launches
 from .qualifiers import rewrite_qualifiers
 from .sources import WRAPPER, is_users
@@ -40,11 +41,13 @@ class Unit:
     prelude: str = ""
     epilogue: str = ""
     flags: Sequence[str] = ()  # for the preprocessor
+    is_for_cube: bool = False
 
 
 class Built(NamedTuple):
     path: Path
     stamps: Mapping[str, tuple[int, int] | None]  # of the user's files that went into it
+    builds: Builds = Builds.VECTOR_ONLY
 
     def is_current(self) -> bool:
         return self.path.exists() and all(stamp(file) == known for file, known in self.stamps.items())
@@ -70,6 +73,7 @@ def preprocess(compiler: Compiler, unit: Unit) -> bytes:
     macros = ["__ASCENDSIM__=1", f"ASCENDSIM_AUTO_SYNC={int(unit.auto_sync)}"]
     if unit.architecture:
         macros += [f"__NPU_ARCH__={unit.architecture}", *_ARCHITECTURE_MACROS[unit.architecture]]
+        macros = [it.replace("_VEC__", "_CUBE__") for it in macros] if unit.is_for_cube else macros
     macros += [f"{name}={value}" for name, value in unit.defines.items()]
     # The user's folders come first, as they do before the toolkit's.
     words = [*(f"-D{it}" for it in macros), *(f"-I{it}" for it in unit.include), *unit.flags]
@@ -82,13 +86,19 @@ def preprocess(compiler: Compiler, unit: Unit) -> bytes:
     )
     if done.returncode:
         raise build_error(unit.source, done.stderr)
-    return rewrite_launches(rewrite_qualifiers(done.stdout))
+    text = rewrite_launches(rewrite_qualifiers(done.stdout))
+    return rewrite_kernel_types(text, _builds(unit, stamps_of(text)))
+
+
+def _builds(unit: Unit, files: Iterable[str]) -> Builds:
+    return builds_of(files, unit.prelude + unit.epilogue) if unit.architecture else Builds.VECTOR_ONLY
 
 
 def compile_unit(compiler: Compiler, unit: Unit) -> Built:
     """An object file, with the hooks that the runtime answers."""
     text = preprocess(compiler, unit)
     stamps = stamps_of(text)
+    builds = _builds(unit, stamps)
     words = [*LANGUAGE, *compiler.watching, "-w"]
 
     def fill(folder: Path) -> None:
@@ -98,7 +108,7 @@ def compile_unit(compiler: Compiler, unit: Unit) -> Built:
             raise build_error(unit.source, done.stderr)
         (folder / "unit.ii").unlink()
 
-    return Built(cache.entry("objects", cache.digest(compiler.identity, words, text), fill) / "unit.o", stamps)
+    return Built(cache.entry("objects", cache.digest(compiler.identity, words, text), fill) / "unit.o", stamps, builds)
 
 
 def link(compiler: Compiler, words: Sequence[str | Path], target: Path, subject: Path) -> None:
@@ -106,6 +116,17 @@ def link(compiler: Compiler, words: Sequence[str | Path], target: Path, subject:
     done = compiler.run([*compiler.linking, *words, "-o", target])
     if done.returncode:
         raise build_error(subject, done.stderr)
+
+
+def build_for_each_core(compiler: Compiler, unit: Unit) -> tuple[Built, Built | None]:
+    """A kernel's library, and a second for cube cores where one cannot serve both kinds."""
+    library = build_library(compiler, [unit])
+    if library.builds != Builds.ONE_FOR_EACH:
+        return library, None
+    for_cube = build_library(compiler, [replace(unit, is_for_cube=True)])
+    if has_cube_code(for_cube.path) and not has_cube_code(library.path):
+        library = build_library(compiler, [replace(unit, epilogue=unit.epilogue + CUBE_CODE)])
+    return library, for_cube
 
 
 def build_library(compiler: Compiler, units: Sequence[Unit]) -> Built:
@@ -116,4 +137,6 @@ def build_library(compiler: Compiler, units: Sequence[Unit]) -> Built:
         cache.digest(compiler.command, compiler.linking, [path.parent.name for path in paths]),
         lambda folder: link(compiler, paths, folder / "library.so", units[0].source),
     )
-    return Built(folder / "library.so", {file: stamp for it in objects for file, stamp in it.stamps.items()})
+    return Built(
+        folder / "library.so", {file: stamp for it in objects for file, stamp in it.stamps.items()}, objects[0].builds
+    )

@@ -4,7 +4,9 @@ import ctypes
 import functools
 from pathlib import Path
 
+from ..simulator.isa.rules import BY_ROUTE
 from ..simulator.state.sites import DEFERRED_MARK
+from ..simulator.target.cores import CUBE_CORE, VECTOR_CORE
 from . import cache, machine, protocol
 
 INCLUDE = Path(__file__).parent / "include"
@@ -14,7 +16,8 @@ _BASIC_HEADERS = (
     "kernel_basic_intf kernel_common kernel_event kernel_log kernel_macros kernel_operator_intf kernel_tensor "
     "kernel_tpipe kernel_tpipe_impl kernel_type kernel_utils kernel_vec_intf kernel_operator_list_tensor_intf "
     "kernel_operator_common_intf kernel_operator_data_copy_intf kernel_operator_vec_binary_intf "
-    "kernel_operator_vec_unary_intf kernel_operator_dump_tensor_intf kernel_operator_block_sync_intf"
+    "kernel_operator_vec_unary_intf kernel_operator_dump_tensor_intf kernel_operator_block_sync_intf "
+    "kernel_cube_intf kernel_operator_mm_intf kernel_operator_fixpipe_intf"
 )
 _SIMT_HEADERS = (
     "asc_simt common_functions device_atomic_functions device_functions device_sync_functions device_types "
@@ -34,10 +37,15 @@ _COVERED = (
     "utils/std/type_traits.h",
 )
 _COVERED_BY_PLATFORM = (
-    "tiling/tiling_api.h",
     "platform/platform_ascendc.h",
     "utils/tiling/platform/platform_ascendc.h",
 )
+_MATMUL_HEADERS = (
+    *(f"{folder}matmul_intf.h" for folder in ("lib/", "lib/matmul/", "adv_api/", "adv_api/matmul/")),
+    *(f"{folder}/matmul/matmul.h" for folder in ("lib", "adv_api")),
+)
+_OF_ONE_KIND = set(CUBE_CORE.pipes) ^ set(VECTOR_CORE.pipes)
+_NAMED_PIPES = {"set_flag": "source, target", "wait_flag": "source, target", "pipe_barrier": "pipe, pipe"}
 _RESERVED_WORDS = {"and", "or", "not", "xor", "bitand", "bitor", "compl", "union", "register", "reinterpret_cast"}
 
 
@@ -62,11 +70,21 @@ def _prototype(it: machine.Stub, *, with_defaults: bool) -> str:
     return f"{it.result} {_name(it.name)}({', '.join(listed)})"
 
 
+def _guard(it: machine.Stub) -> list[str]:
+    """In the vendor's library, a call that is for the other kind of core does nothing."""
+    views = [_name(operand.name) for operand in it.operands if operand.kind == "View"]
+    if it.pipe == BY_ROUTE and views:
+        subjects = f"{views[0]}, {views[:2][-1]}"
+    else:
+        subjects = f"{it.pipe}, {it.pipe}" if it.pipe in _OF_ONE_KIND else _NAMED_PIPES.get(it.name, "")
+    return [f"if (is_elsewhere({subjects})) return{' {}' * (it.result != 'void')};"] if subjects else []
+
+
 def _definition(position: int, it: machine.Stub) -> str:
     steps = [f"call_.{o.kind}();" if o.kind in ("core", "line") else f"call_ << {_name(o.name)};" for o in it.operands]
     run = f"call_.run<{sum(operand.words for operand in it.operands)}>()"
     steps.append(f"{run};" if it.result == "void" else f"return {run}.as_{it.result.lower()}();")
-    body = "\n    ".join([f"Call call_(Routine{{{position}}}, ASCENDSIM_FRAME);", *steps])
+    body = "\n    ".join([*_guard(it), f"Call call_(Routine{{{position}}}, ASCENDSIM_FRAME);", *steps])
     return f"{_prototype(it, with_defaults=False)} {{\n    {body}\n}}"
 
 
@@ -111,7 +129,7 @@ def _files() -> dict[str, str]:
         "ascendsim/machine.h": _header(f"namespace isa {{ {version} {{\n{declarations}}} }}\n", '"ascendsim/bridge.h"'),
         "ascendsim/layouts.h": _header("".join(layouts)),
         "stubs.cpp": f'#include "ascendsim/machine.h"\nnamespace ascendsim::isa {{ {version} {{\n{stubs}\n}} }}\n',
-        "kernel_tiling/kernel_tiling.h": "#include <cstdint>\n",
+        **dict.fromkeys(_MATMUL_HEADERS, '#include "cube/matmul.h"\n'),
         **dict.fromkeys(_COVERED, '#include "kernel_operator.h"\n'),
         **dict.fromkeys(("simt_api/asc_fp16.h", "simt_api/asc_bf16.h"), _HALVES),
         **dict.fromkeys(("acl/acl_rt.h", "acl/acl_base.h"), '#include "acl/acl.h"\n'),

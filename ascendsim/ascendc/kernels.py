@@ -17,7 +17,7 @@ from ..simulator.runtime import handover
 from . import machine
 from .arguments import Packer
 from .blocks import NativeLaunch, write_out
-from .building import Built, Unit, build_library
+from .building import Built, Unit, build_for_each_core
 from .compilers import Compiler, find_compiler
 from .dialect import AscendC
 from .errors import BuildError
@@ -78,6 +78,10 @@ class _Build:
     compiler: Compiler
     library: Built
     signature: Signature
+    for_cube: Built | None  # where the source needs a build for each kind of core
+
+    def is_current(self) -> bool:
+        return all(it.is_current() for it in (self.library, self.for_cube) if it)
 
 
 class SourceKernel(NativeKernel):
@@ -103,20 +107,19 @@ class SourceKernel(NativeKernel):
         __tracebackhide__ = True
         with self._lock:
             known = self._builds.get(self._architecture)
-            if known and known.library.is_current():
+            if known and known.is_current():
                 return known
             compiler = find_compiler(self._compiler)
             epilogue = self._unit.epilogue + _EPILOGUE.format(pointer=ENTRY_POINTER, entry=self._entry_name)
             try:
-                library = build_library(
-                    compiler, [replace(self._unit, architecture=self._architecture, epilogue=epilogue)]
-                )
+                unit = replace(self._unit, architecture=self._architecture, epilogue=epilogue)
+                library, for_cube = build_for_each_core(compiler, unit)
             except BuildError as error:
                 raise self._blamed_on_entry(error) from None
             if not (signature := signature_of(library.path)):
                 raise BuildError(f"{self._unit.source.name} declares {self._entry_name}, but does not define it")
             require_threads_given(self.name, library.path)
-            self._builds[self._architecture] = _Build(compiler, library, signature)
+            self._builds[self._architecture] = _Build(compiler, library, signature, for_cube)
             return self._builds[self._architecture]
 
     def _blamed_on_entry(self, error: BuildError) -> BuildError:
@@ -146,8 +149,10 @@ class SourceKernel(NativeKernel):
         self.parameter_names(len(arguments))
         build = self.build()
         runtime = Runtime.get(build.compiler)
-        library = runtime.load_safely(build.library.path, self._unit.source.name)
-        entry = ctypes.cast(library.ascendsim_entry, ctypes.c_void_p).value or 0
+        libraries = (
+            runtime.load_safely(it.path, self._unit.source.name) for it in (build.library, build.for_cube) if it
+        )
+        entry, *cube_entry = (ctypes.cast(it.ascendsim_entry, ctypes.c_void_p).value or 0 for it in libraries)
         space = AddressSpace(runtime)
         packed = Packer(device, space, build.signature).pack(arguments)
         tensors = list(space.slots)
@@ -156,7 +161,7 @@ class SourceKernel(NativeKernel):
 
         def run(write: Callable[[str], object]) -> None:
             __tracebackhide__ = True
-            proceed((NativeLaunch(runtime, device, space, entry, packed, write), *tensors))
+            proceed((NativeLaunch(runtime, device, space, entry, packed, write, *cube_entry), *tensors))
 
         def run_and_export() -> tuple[Any, list[str]]:
             printed: list[str] = []

@@ -22,8 +22,9 @@ from ..simulator.state.cores import State
 from ..simulator.state.handles import DType
 from ..simulator.state.inspection import undefined_elements
 from ..simulator.state.regions import Region
+from ..simulator.target.cores import Mix
 from ..simulator.target.dtypes import NUMPY_DTYPES
-from ..simulator.target.memories import UB
+from ..simulator.target.memories import GM, UB
 from . import registers_and_threads
 
 _KINDS = {
@@ -58,6 +59,7 @@ class Stub(NamedTuple):
     result: str
     routine: Any
     counter: int | None
+    pipe: int | None = None
 
 
 def _words(annotation: Any) -> int:
@@ -66,12 +68,12 @@ def _words(annotation: Any) -> int:
     return len(Handle.layouts.get(getattr(annotation, "__name__", ""), [annotation]))
 
 
-def _stub(name: str, routine: Any, counter: int | None) -> Stub:
+def _stub(name: str, routine: Any, counter: int | None, pipe: int | None = None) -> Stub:
     operands = [
         Operand(it.name, _KINDS[it.annotation], _words(it.annotation), it.default)
         for it in routine.declared.parameters.values()
     ]
-    return Stub(name, tuple(operands), _KINDS[routine.declared.return_annotation], routine, counter)
+    return Stub(name, tuple(operands), _KINDS[routine.declared.return_annotation], routine, counter, pipe)
 
 
 @functools.cache
@@ -79,7 +81,7 @@ def stubs() -> tuple[Stub, ...]:
     """Every instruction, the routines for registers and threads, and last the step budget's."""
     methods = sorted(registry.INSTRUCTIONS, key=lambda it: it.name)
     others = (_stub(it.function.__name__, it, None) for it in (*registers_and_threads.ROUTINES, spend))
-    return *(_stub(it.name, it.routine, it.counter) for it in methods), *others
+    return *(_stub(it.name, it.routine, it.counter, it.rules.pipe) for it in methods), *others
 
 
 def ascend_c_names() -> dict[str, str]:
@@ -109,6 +111,7 @@ def facts() -> dict[str, int]:
     return {name: value for name, value in named.items() if type(value) is int} | {
         **registers_and_threads.FACTS,
         "COUNT_FORM": COUNT_FORM,
+        "GM": GM,
         "PLAIN": PLAIN,
         "NEXT_FREE": NEXT_FREE,
         "NO_VALUE": NO_VALUE,
@@ -121,7 +124,8 @@ def facts() -> dict[str, int]:
 def layouts() -> dict[str, int]:
     """The positions of a handle's words, and the byte offsets of the fields that the runtime sets."""
     found = {"STATE_SITE": offset_in(State, "site"), "STATE_COUNTS": offset_in(State, "work", "counts")}
-    found |= {f"REGION_{name.upper()}": offset_in(Region, name) for name in ("code", "floor", "ceiling")}
+    found |= {f"REGION_{name.upper()}": offset_in(Region, name) for name in ("code", "floor", "ceiling", "memory")}
+    found |= {f"STATE_{name.upper()}": offset_in(State, name) for name in ("absent_pipes", "absent_memories")}
     found["REGION_RETIRED"] = offset_in(Region, "use", "retired_at")
     for handle in ("Tensor", "Value", "Queue"):
         found |= {f"{handle}_{word}".upper(): at for at, word in enumerate(Handle.layouts[handle])}
@@ -134,6 +138,10 @@ def layouts() -> dict[str, int]:
 
 def state_address(core: Core) -> int:
     return core._state.address
+
+
+def mix_of(core: Core) -> Mix:
+    return core._runner.plan.kernel.mix
 
 
 def ub_address(core: Core) -> int:

@@ -32,6 +32,7 @@ class Request(IntEnum):
     POOL_OVERFLOW = auto()
     PRINT = auto()
     DUMP = auto()
+    START_AGAIN = auto()
     # From a program's host code.
     LAUNCH = auto()
     ALLOCATE = auto()
@@ -57,7 +58,11 @@ def _struct(name: str, words: str, **arrays: int) -> type[ctypes.Structure]:
 # A call stack. `what` is the text that stands for an instruction's name, or 0 to take the name of the API.
 Site = _struct("Site", "mark next what depth", frames=MOST_FRAMES)
 # With a `host_budget` of steps it is a call of host code, such as tiling, which has no core and may use any memory.
-Launch = _struct("Launch", "entry arguments size blocks ub_bytes checks allocations entries host_budget")
+Launch = _struct(
+    "Launch",
+    "entry arguments size blocks ub_bytes checks allocations entries host_budget "
+    "cubes vectors is_cube sub_block declared",
+)
 Allocation = _struct("Allocation", "region base is_untyped")
 Entry = _struct("Entry", "function counter")  # where a routine's address is kept, and where its calls are counted
 Arithmetic = _struct("Arithmetic", "operation left right bits is_signed result_bits result_is_signed")

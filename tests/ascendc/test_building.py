@@ -113,8 +113,7 @@ def test_a_compile_error_shows_the_users_line_and_none_of_ours(cpp, compiler):
     [
         ("AscendC::NoSuchInstruction(1);", "NoSuchInstruction"),
         ("TPipe pipe; pipe.NoSuchMethod();", "NoSuchMethod"),
-        ("TPipe pipe; TBuf<TPosition::A1> left; pipe.InitBuffer(left, 32);", "cube unit"),
-        ("KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2);", "cube cores"),
+        ("TPipe pipe; TBufPool<TPosition::A1> left; pipe.InitBufPool(left, 32);", "cube unit"),
     ],
 )
 def test_what_is_not_modelled_is_refused_by_name_at_its_line(cpp, compiler, statement, name):

@@ -23,6 +23,7 @@
 #include "ascendsim/tensor_operators.h"
 #include "ascendsim/tiling.h"
 #include "ascendsim/traits.h"
+#include "cube/cube.h"
 #include "more/more.h"
 
 #if __NPU_ARCH__ == 3510

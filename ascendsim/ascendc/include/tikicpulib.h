@@ -11,7 +11,7 @@ namespace AscendC {
 inline void* GmAlloc(size_t bytes) { return ascendsim::allocate_shared(bytes); }
 inline void GmFree(void* pointer) { ascendsim::release_shared(pointer); }
 
-// Every block here is a vector core, and a kernel that needs a cube core is refused where it uses one.
+// A block's cores follow from the kernel's own type or, where it has none, from what its code uses.
 inline void SetKernelMode(KernelMode) {}
 
 }  // namespace AscendC

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..building import Unit
-from ..errors import BuildError, NotModelledError
+from ..errors import BuildError
 from ..kernels import PathLike, SourceKernel
 from ..signatures import Type
 from .definitions import Combination, Definition
@@ -16,7 +16,7 @@ from .host import Host
 from .surveys import Survey
 from .toolkit import CODES, DTYPE_NAMES, FORMAT_NAMES, kernel_type
 
-_WITH_CUBES = (1, 5, 6, 7)  # of ASCENDC_TPL_KERNEL_TYPE_SEL
+_WITH_CUBES = {1: "1, 0", 5: "1, 0", 6: "1, 1", 7: "1, 2"}  # by ASCENDC_TPL_KERNEL_TYPE_SEL, a block's cores
 _READING = (
     "#undef GET_TILING_DATA\n#define GET_TILING_DATA(name, tiling) GET_TILING_DATA_WITH_STRUCT({}, name, tiling)\n"
 )
@@ -72,10 +72,8 @@ class Variant:
         for condition, keyed in () if self.instance.struct else survey.keyed_structs:
             prelude += f"#if {condition}\n{_READING.format(keyed)}#endif\n"
             self._structs.append(keyed)
-        if self.instance.kernel_type in _WITH_CUBES:
-            raise NotModelledError(
-                f"ascendsim does not model the kernel type with cube cores that {unit.source.name} selects"
-            )
+        if cores := _WITH_CUBES.get(self.instance.kernel_type or 0):
+            prelude += f"#undef __global__\n#define __global__ __ascendsim_global__ __mix__({cores})\n"
         if hasattr(ctypes.CDLL("libm.so.6"), function := self.instance.entry.partition("<")[0]):
             # The vendor's build renames every kernel, so one may be called `cos` or `select`.
             prelude += f"#include <math.h>\n#define {function} {function}_kernel\n"

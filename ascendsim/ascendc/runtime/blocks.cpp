@@ -108,6 +108,11 @@ void halt(Block& block, Request request, const Site* site, Word a, Word b) {
 
 void refuse(const char* what) { halt(current(), Request::REFUSE, site_of(current(), ASCENDSIM_FRAME), word(what)); }
 
+void start_again(Word cubes, Word vectors) {
+    ask(current(), Request::START_AGAIN, nullptr, cubes, vectors, locals().declared);
+    unwind(current());
+}
+
 void fault(const char* predicate) {
     halt(current(), Request::FAULT, site_of(current(), ASCENDSIM_FRAME), word(predicate));
 }
@@ -123,7 +128,9 @@ extern "C" void ascendsim_run_block(const Launch* launch, Word index, Word state
     // On the heap, since a greenlet's stack is overwritten while it waits.
     Block* const block = new Block{};
     block->launch = *launch, block->state = state, block->ub = ub, block->host = host;
-    block->locals = {index, launch->blocks, launch->ub_bytes, nullptr, nullptr, ASCENDSIM_FRAME};
+    block->locals = {index,           launch->blocks,    launch->ub_bytes, nullptr,
+                     nullptr,         ASCENDSIM_FRAME,   launch->cubes,    launch->vectors,
+                     launch->is_cube, launch->sub_block, launch->declared};
     block->stack_top = reinterpret_cast<uint64_t>(ASCENDSIM_FRAME);
     block->image = image_of(launch->entry);
     catch_signals(true);

@@ -35,7 +35,7 @@ size_t new_window(Block& block, Word region) {
 
 }  // namespace
 
-// Windows start at multiples of 4 GiB, so that a pointer's low 32 bits are its offset in the UB, as on the chip.
+// Windows start at multiples of 4 GiB, so that a pointer's low 32 bits are its offset in its memory, as on the chip.
 uint64_t window_start(uint64_t window) { return reserved.start + GLOBAL_BYTES + (window + 1) * facts::WINDOW_SPAN; }
 
 bool is_in_ub(uint64_t address) { return address - reserved.start >= GLOBAL_BYTES; }
@@ -49,7 +49,8 @@ Place place_of(const Block& block, View view) {
     }
     uint64_t window = (view.origin - window_start(0) + facts::WINDOW_SPAN / 2) / facts::WINDOW_SPAN;
     if (window >= block.buffers.size()) return {};
-    return {block.buffers[window], static_cast<Word>(block.ub + (view.address - window_start(window)))};
+    Word region = block.buffers[window];
+    return {region, static_cast<Word>(field(region, layouts::REGION_FLOOR) + (view.address - window_start(window)))};
 }
 
 bool is_allocated(Place place, size_t size) {
@@ -60,7 +61,25 @@ bool is_allocated(Place place, size_t size) {
 View view_of(Block& block, Place place, DType dtype) {
     auto known = block.windows.find(place.region);
     size_t window = known == block.windows.end() ? new_window(block, place.region) : known->second;
-    return {window_start(window) + (place.address - block.ub), window_start(window), dtype};
+    return {window_start(window) + (place.address - field(place.region, layouts::REGION_FLOOR)), window_start(window),
+            dtype};
+}
+
+bool is_elsewhere(Word pipe, Word other) {
+    auto is_absent = [](Word it) {
+        return it >= 0 && it < 64 && field(current().state, layouts::STATE_ABSENT_PIPES) >> it & 1;
+    };
+    return is_absent(pipe) || is_absent(other);
+}
+
+bool is_elsewhere(View target, View source) {
+    if (!locals().cubes) return false;
+    for (View view : {source, target}) {
+        Word region = place_of(current(), view).region,
+             memory = region ? field(region, layouts::REGION_MEMORY) : facts::GM;
+        if (memory != facts::GM) return field(current().state, layouts::STATE_ABSENT_MEMORIES) >> memory & 1;
+    }
+    return false;
 }
 
 View any_allocation() {

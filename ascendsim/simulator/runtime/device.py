@@ -215,7 +215,7 @@ class Device:
         except NeedsOtherCores as wanted:
             kernel = copy.copy(kernel)
             kernel.mix = wanted.mix
-            self.halted = not run(kernel, 1)
+            self._run(kernel, blocks, arguments, budget, independent)
 
     def read(self, tensor: GlobalTensor, count: int | None = None, start: int = 0, *, copy: bool = True) -> np.ndarray:
         """The tensor's array, or a copy of `count` elements from `start`. Reading what was never written is a finding.

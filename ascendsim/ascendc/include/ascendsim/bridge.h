@@ -49,13 +49,21 @@ struct Locals {
     Word index, blocks, ub_bytes;
     void* pipe;
     uint8_t* workspace;
-    const void* entry_frame;  // where call stacks end
+    const void* entry_frame;                            // where call stacks end
+    Word cubes, vectors, is_cube, sub_block, declared;  // its block's cores, and how firmly the kernel has named them
 };
 Locals& locals();
 
 // Each ends the launch at the user's line: for what the simulator lacks, and for what the chip would not take.
 [[noreturn]] void refuse(const char* what);
 [[noreturn]] void fault(const char* predicate);
+
+// Ends the launch, which begins again with these cores in each block.
+[[noreturn]] void start_again(Word cubes, Word vectors);
+
+// Whether a call is for the other kind of core, and so does nothing here: by its pipes, or by what it copies.
+bool is_elsewhere(Word pipe, Word other);
+bool is_elsewhere(View target, View source);
 
 void overflow_pool(Word total, Word room);
 Word instructions_issued();

@@ -55,6 +55,10 @@ constexpr uint32_t TOTAL_UB_SIZE = 192 * 1024, TMP_UB_OFFSET = TOTAL_UB_SIZE - T
 constexpr uint32_t TOTAL_UB_SIZE = 248 * 1024, TMP_UB_OFFSET = TOTAL_UB_SIZE;
 constexpr uint32_t VECTOR_REG_WIDTH = 256, ONE_BLOCK_SIZE = 32;
 #endif
+constexpr uint32_t TOTAL_L1_SIZE = 512 * 1024 - (__NPU_ARCH__ == 2201 ? 128 : 0);
+constexpr uint32_t TOTAL_L0A_SIZE = 64 * 1024, TOTAL_L0B_SIZE = TOTAL_L0A_SIZE;
+constexpr uint32_t TOTAL_L0C_SIZE = (__NPU_ARCH__ == 2201 ? 128 : 256) * 1024;
+constexpr int32_t CUBE_MAX_SIZE = BLOCK_CUBE * BLOCK_CUBE;
 constexpr int32_t TOTAL_VEC_LOCAL_SIZE = 184 * 1024;
 
 constexpr Hardware GetPhyType(TPosition position) {
@@ -84,7 +88,14 @@ constexpr Hardware GetPhyType(TPosition position) {
 }  // namespace AscendC
 
 namespace ascendsim {
+ASCENDSIM_API Word memory_of(AscendC::TPosition position) {
+    constexpr Word BY_HARDWARE[] = {facts::UB,  facts::L1,         facts::L0A,           facts::L0B,
+                                    facts::L0C, facts::BIAS_TABLE, facts::FIXPIPE_BUFFER};
+    if (GetPhyType(position) == AscendC::Hardware::GM) refuse("a buffer or a queue in global memory");
+    return BY_HARDWARE[static_cast<int>(GetPhyType(position)) - 1];
+}
+
 ASCENDSIM_API void require_ub(AscendC::TPosition position) {
-    if (GetPhyType(position) != AscendC::Hardware::UB) refuse("a buffer in the cube unit's memories");
+    if (memory_of(position) != facts::UB) refuse("a pool in the cube unit's memories");
 }
 }  // namespace ascendsim

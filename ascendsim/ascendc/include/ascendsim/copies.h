@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ascendsim/tensors.h"
+#include "cube/routes.h"
 
 namespace AscendC {
 
@@ -57,18 +58,18 @@ struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
     using DataCopyPadExtParams::DataCopyPadExtParams;
 };
 
-#define ASCENDSIM_DATA_COPY(Target, Source)                                                          \
+#define ASCENDSIM_DATA_COPY(Target, Source, copy)                                                    \
     template <class T>                                                                               \
     ASCENDSIM_API void DataCopy(const Target<T>& dst, const Source<T>& src, uint32_t count) {        \
-        isa::data_copy(dst, src, count / ascendsim::elements_per_byte<PrimT<T>>);                    \
+        copy(dst, src, count / ascendsim::elements_per_byte<PrimT<T>>);                              \
     }                                                                                                \
     template <class T>                                                                               \
     ASCENDSIM_API void DataCopy(const Target<T>& dst, const Source<T>& src, DataCopyParams blocks) { \
-        isa::data_copy(dst, src, blocks);                                                            \
+        copy(dst, src, blocks);                                                                      \
     }
-ASCENDSIM_DATA_COPY(LocalTensor, GlobalTensor)
-ASCENDSIM_DATA_COPY(GlobalTensor, LocalTensor)
-ASCENDSIM_DATA_COPY(LocalTensor, LocalTensor)
+ASCENDSIM_DATA_COPY(LocalTensor, GlobalTensor, isa::data_copy)
+ASCENDSIM_DATA_COPY(GlobalTensor, LocalTensor, isa::data_copy)
+ASCENDSIM_DATA_COPY(LocalTensor, LocalTensor, ascendsim::copy_locally)
 #undef ASCENDSIM_DATA_COPY
 
 template <class T, PaddingMode mode = PaddingMode::Normal>

@@ -63,19 +63,19 @@ namespace AscendC {
 
 template <bool isAIVOnly = true>
 ASCENDSIM_API void SyncAll() {
-    isa::sync_all();
+    isa::sync_all(isAIVOnly);
 }
 
 template <uint8_t mode, pipe_t pipe>
 ASCENDSIM_API void CrossCoreSetFlag(uint16_t flag) {
-    if (mode > 1) ascendsim::refuse("a flag between vector cores and a cube core");
     isa::cross_core_set_flag(mode, ascendsim::pipe_number(pipe), flag);
 }
 
 // The 910B ignores the pipe, and holds the whole core.
 template <uint8_t mode = 0, pipe_t pipe = PIPE_S>
 ASCENDSIM_API void CrossCoreWaitFlag(uint16_t flag) {
-    isa::cross_core_wait_flag(flag, ascendsim::pipe_number(__NPU_ARCH__ == 2201 ? PIPE_S : pipe));
+    isa::cross_core_wait_flag(flag, ascendsim::pipe_number(__NPU_ARCH__ == 2201 ? PIPE_S : pipe),
+                              __NPU_ARCH__ == 2201 ? 0 : mode);
 }
 
 // Each core counts its arrivals in its own slot, which must start at zero.
@@ -86,7 +86,8 @@ ASCENDSIM_API void SyncAll(const GlobalTensor<int32_t>& global, const LocalTenso
     slots.load(GetBlockIdx(), 1);
     int32_t arrivals = slots[GetBlockIdx()] + 1;
     slots.store(GetBlockIdx(), 1, arrivals);
-    slots.wait_until(usedCores ? usedCores : GetBlockNum(), [&](int32_t, int32_t value) { return value >= arrivals; });
+    slots.wait_until(usedCores ? usedCores : GetBlockNum() * GetTaskRatio(),
+                     [&](int32_t, int32_t value) { return value >= arrivals; });
 }
 
 template <bool isAIVOnly = true>

@@ -37,8 +37,12 @@ ASCENDSIM_API Word pipe_number(pipe_t pipe) {
             return facts::MTE3;
         case PIPE_ALL:
             return facts::ALL;
+        case PIPE_MTE1:
+            return facts::MTE1;
+        case PIPE_M:
+            return facts::M;
         default:
-            refuse("a pipe of the cube unit");
+            return facts::FIX;
     }
 }
 

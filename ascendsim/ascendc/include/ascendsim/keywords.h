@@ -5,10 +5,8 @@
 #include <cstdint>
 
 #define __aicore__
-#define __global__
 #define __host__
 #define __host_aicore__
-#define __vector__
 #define __forceinline__ inline
 #define __sync_alias__
 #define __sync_noalias__
@@ -27,6 +25,7 @@
 #define __ca__
 #define __cb__
 #define __cc__
+#define __fbuf__
 #define GM_ADDR __gm__ uint8_t*
 
 #define __simd_callee__
@@ -46,10 +45,16 @@
 #define __launch_bounds__(threads)
 #endif
 
-#define __cube__ __attribute__((unavailable("ascendsim does not model the cube unit")))
-#define __mix__(cubes, vectors) ASCENDSIM_MIX_##cubes
-#define ASCENDSIM_MIX_0
-#define ASCENDSIM_MIX_1 __cube__
+// The build finds each kernel and its cores by these marks, and takes them out.
+#ifdef __ASCENDSIM__
+#define __global__ __ascendsim_global__
+#define __mix__(cubes, vectors) __ascendsim_mix__(cubes, vectors)
+#else
+#define __global__
+#define __mix__(cubes, vectors)
+#endif
+#define __cube__ __mix__(1, 0)
+#define __vector__ __mix__(0, 1)
 
 // Marks a function of ours, which needs none of the hooks that watch the user's code. It must take scalars by value,
 // so that one that lies in a tensor is read by the caller, where the hooks see it. One that changes the user's

@@ -24,7 +24,9 @@ public:
     }
     template <class T>
     LocalTensor<T> Alloc(uint32_t size) {
-        return Alloc < memory == Hardware::UB ? TPosition::VECCALC : TPosition::A1, T > (size);
+        using enum TPosition;
+        constexpr TPosition BY_HARDWARE[] = {GM, VECCALC, A1, A2, B2, CO1, C2, C2PIPE2GM};
+        return Alloc<BY_HARDWARE[static_cast<int>(memory)], T>(size);
     }
     template <class T, uint32_t size>
     LocalTensor<T> Alloc() {

@@ -13,6 +13,12 @@ ASCENDSIM_API constexpr uint32_t in_whole_blocks(uint32_t bytes) {
 
 // The event by which a queue hands a buffer from one position to another.
 constexpr AscendC::HardEvent queue_event(AscendC::TPosition source, AscendC::TPosition target) {
+    using AscendC::Hardware, AscendC::HardEvent;
+    Hardware from = GetPhyType(source), to = GetPhyType(target);
+    if (from == Hardware::L0C || to == Hardware::L0C) return HardEvent::M_FIX;
+    if (to == Hardware::L1) return from == Hardware::UB ? HardEvent::MTE3_MTE1 : HardEvent::MTE2_MTE1;
+    if (to == Hardware::FIXBUF) return HardEvent::MTE1_FIX;
+    if (to != Hardware::GM && to != Hardware::UB) return from == Hardware::GM ? HardEvent::MTE2_M : HardEvent::MTE1_M;
     if (source == AscendC::TPosition::GM) return AscendC::HardEvent::MTE2_V;
     return target == AscendC::TPosition::GM ? AscendC::HardEvent::V_MTE3 : AscendC::HardEvent::MTE2_MTE3;
 }
@@ -31,7 +37,7 @@ struct TQueConfig {
 template <TPosition source, TPosition target, int32_t depth, auto mask = 0>
 class TQueBind {
 public:
-    static constexpr TPosition position = target == TPosition::GM ? source : target;
+    static constexpr TPosition position = GetPhyType(target) == Hardware::GM ? source : target;
     static constexpr HardEvent event = ascendsim::queue_event(source, target);
     static constexpr int32_t queDepth = depth;
 
@@ -91,10 +97,9 @@ public:
     }
 
     void make(uint8_t buffers, uint32_t bytes, int64_t offset) {
-        ascendsim::require_ub(position);
         bytes_ = ascendsim::in_whole_blocks(bytes), is_made_ = true;
         queue_ = isa::queue(ascendsim::source_of(event), ascendsim::target_of(event), buffers, bytes,
-                            ascendsim::DType::uint8, depth, nullptr, offset);
+                            ascendsim::DType::uint8, depth, nullptr, offset, ascendsim::memory_of(position));
     }
 
     ascendsim::Queue queue_ = {};
@@ -115,6 +120,9 @@ private:
 template <TPosition position, int32_t depth, auto mask = 0>
 class TQue : public TQueBind<position == TPosition::VECIN ? TPosition::GM : position,
                              position == TPosition::VECOUT ? TPosition::GM : position, depth, mask> {};
+
+template <TPosition source, int32_t depth = 1, auto mask = 0>
+using TSCM = TQueBind<source, TPosition::TSCM, depth, mask>;
 
 template <TPosition position = TPosition::LCM>
 class TBuf {
@@ -158,9 +166,8 @@ public:
     }
 
     void make(uint32_t bytes, int64_t offset) {
-        ascendsim::require_ub(position);
         bytes_ = ascendsim::in_whole_blocks(bytes);
-        buffer_ = isa::buffer(bytes, ascendsim::DType::uint8, nullptr, offset);
+        buffer_ = isa::buffer(bytes, ascendsim::DType::uint8, nullptr, offset, ascendsim::memory_of(position));
     }
 
     ascendsim::View buffer_ = {};

@@ -2,41 +2,7 @@
 #pragma once
 
 #include "ascendsim/tensors.h"
-
-namespace AscendC {
-constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
-}
-
-constexpr int32_t g_coreType = AscendC::AIV;
-#define ASCEND_IS_AIV constexpr(g_coreType == AscendC::AIV)
-#define ASCEND_IS_AIC constexpr(g_coreType == AscendC::AIC)
-#define ASCEND_IS_NOT_AIV constexpr(g_coreType != AscendC::AIV)
-#define ASCEND_IS_NOT_AIC constexpr(g_coreType != AscendC::AIC)
-
-enum KernelMetaType : uint8_t {
-    KERNEL_TYPE_AIV_ONLY,
-    KERNEL_TYPE_AIC_ONLY,
-    KERNEL_TYPE_MIX_AIV_1_0,
-    KERNEL_TYPE_MIX_AIC_1_0,
-    KERNEL_TYPE_MIX_AIC_1_1,
-    KERNEL_TYPE_MIX_AIC_1_2,
-    KERNEL_TYPE_AICORE,
-    KERNEL_TYPE_VECTORCORE,
-    KERNEL_TYPE_MIX_AICORE,
-    KERNEL_TYPE_MIX_VECTOR_CORE,
-    KERNEL_TYPE_MAX
-};
-
-namespace ascendsim {
-ASCENDSIM_API void require_vector_task(KernelMetaType type) {
-    if (type == KERNEL_TYPE_AIC_ONLY || (KERNEL_TYPE_MIX_AIC_1_0 <= type && type <= KERNEL_TYPE_MIX_AIC_1_2)) {
-        refuse("a kernel type with cube cores");
-    }
-}
-}  // namespace ascendsim
-
-#define KERNEL_TASK_TYPE_DEFAULT(type) ::ascendsim::require_vector_task(type)
-#define KERNEL_TASK_TYPE(key, type) (TILING_KEY_IS(key) ? ::ascendsim::require_vector_task(type) : void())
+#include "cube/kernel_types.h"
 
 #ifndef likely
 #define likely(condition) __builtin_expect(!!(condition), 1)
@@ -45,20 +11,20 @@ ASCENDSIM_API void require_vector_task(KernelMetaType type) {
 
 ASCENDSIM_API int64_t get_block_idx() { return ascendsim::locals().index; }
 ASCENDSIM_API int64_t get_block_num() { return ascendsim::locals().blocks; }
-ASCENDSIM_API int64_t get_subblockid() { return 0; }
-ASCENDSIM_API int64_t get_subblockdim() { return 1; }
+ASCENDSIM_API int64_t get_subblockid() { return ascendsim::locals().sub_block; }
+ASCENDSIM_API int64_t get_subblockdim() { return ascendsim::locals().is_cube ? 1 : ascendsim::locals().vectors; }
 
 namespace AscendC {
 
 enum class CacheLine : uint64_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum class DcciDst : uint64_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
 
-ASCENDSIM_API int64_t GetBlockIdx() { return get_block_idx(); }
+ASCENDSIM_API int64_t GetBlockIdx() { return get_block_idx() * get_subblockdim() + get_subblockid(); }
 ASCENDSIM_API int64_t GetBlockNum() { return get_block_num(); }
-ASCENDSIM_API int64_t GetSubBlockIdx() { return 0; }
-ASCENDSIM_API int64_t GetSubBlockNum() { return 1; }
-ASCENDSIM_API int64_t GetTaskRatio() { return 1; }
-ASCENDSIM_API int64_t GetTaskRation() { return 1; }
+ASCENDSIM_API int64_t GetSubBlockIdx() { return get_subblockid(); }
+ASCENDSIM_API int64_t GetSubBlockNum() { return get_subblockdim(); }
+ASCENDSIM_API int64_t GetTaskRatio() { return get_subblockdim(); }
+ASCENDSIM_API int64_t GetTaskRation() { return get_subblockdim(); }
 ASCENDSIM_API void GetArchVersion(uint32_t& version) { version = __CCE_AICORE__; }
 ASCENDSIM_API int64_t GetSystemCycle() { return ascendsim::instructions_issued(); }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }

@@ -74,11 +74,11 @@ public:
         this->address_ = view.address, this->origin_ = view.origin;
     }
 
-    // At a byte offset of the UB, with whatever those bytes hold.
+    // At a byte offset of a local memory, with whatever those bytes hold.
     ASCENDSIM_API LocalTensor(TPosition position, uint32_t offset, uint32_t size)
         : bytes_(ascendsim::bytes_of<PrimType>(size)), position_(position) {
-        ascendsim::require_ub(position);
-        this->address_ = this->origin_ = isa::placed(offset, bytes_, ascendsim::DType::uint8).address;
+        this->address_ = this->origin_ =
+            isa::placed(offset, bytes_, ascendsim::DType::uint8, nullptr, ascendsim::memory_of(position)).address;
         ascendsim::retype(*this);
     }
 

@@ -125,8 +125,9 @@ struct Nz2NdParamsFull {
              dstNdMatrixStride = 1;
 };
 
-template <class T>
+template <class T, bool enableSmallC0 = false>
 ASCENDSIM_API void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, Nd2NzParams shape) {
+    if (GetPhyType(dst.position_) != Hardware::UB) return ascendsim::to_fractals(dst, src, shape, enableSmallC0);
     isa::data_copy_nd_to_nz(dst, src, shape.ndNum, shape.nValue, shape.dValue, shape.srcNdMatrixStride, shape.srcDValue,
                             shape.dstNzC0Stride, shape.dstNzNStride, shape.dstNzMatrixStride);
 }

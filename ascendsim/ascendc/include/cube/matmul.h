@@ -1,0 +1,310 @@
+// The Matmul object. MatmulImpl runs on a cube core. Matmul is the same with ASCENDC_CUBE_ONLY, and otherwise a vector
+// core's client of its cube core, which does nothing else from REGIST_MATMUL_OBJ on.
+#pragma once
+
+#include <utility>
+
+#include "cube/matmul_tiles.h"
+#include "kernel_operator.h"
+
+namespace ascendsim {
+
+#ifdef ASCENDC_CUBE_ONLY
+constexpr bool MATMUL_HAS_CLIENTS = false;
+#else
+constexpr bool MATMUL_HAS_CLIENTS = true;
+#endif
+
+template <bool MAY_BE_CLIENT, class A, class B, class C, class Bias, const auto& CONFIG, class Callbacks,
+          MatmulPolicy POLICY>
+class Matmul : public MatmulTiles {
+    template <class T>
+    using Local = AscendC::LocalTensor<T>;
+    template <class T>
+    using Global = AscendC::GlobalTensor<T>;
+    using Result = typename C::T;
+    using Sum = typename AscendC::GetMmDstType<typename A::T>::Type;
+
+    template <auto callback>
+    static constexpr bool IS_GIVEN = !std::is_null_pointer_v<decltype(callback)>;
+    static_assert(!IS_GIVEN<Callbacks::DataCopyOutPtr>, "ascendsim does not model Matmul's DataCopyOut callback");
+
+public:
+    Matmul() : MatmulTiles(matrix<A>(), matrix<B>(), matrix<C>(), matrix<Bias>(), dtype_of<Sum>, POLICY) {}
+
+    static bool is_client() { return MAY_BE_CLIENT && locals().vectors; }
+
+    void Init(const TCubeTiling* tiling, AscendC::TPipe* = nullptr) {
+        mark_cube_code();
+        start(tiling, static_tiling(CONFIG));
+        if (is_client() && config_.enableMixDualMaster) refuse("enableMixDualMaster in a kernel with vector cores");
+        if (is_client() && !locals().is_cube) isa::become_matmul_client();
+    }
+
+    template <class Operand>
+    void SetTensorA(const Operand& a, bool isTransposed = false) {
+        point(a_, a, isTransposed), rewind();
+    }
+    template <class Operand>
+    void SetTensorB(const Operand& b, bool isTransposed = false) {
+        point(b_, b, isTransposed), rewind();
+    }
+    template <class Operand>
+    void SetBias(const Operand& bias) {
+        point(bias_, bias), has_bias_ = true, rewind();
+    }
+    template <class T>
+    void SetWorkspace(const Global<T>& workspace) {
+        workspace_ = workspace.template ReinterpretCast<Result>();
+    }
+    template <class T>
+    void SetWorkspace(const T* workspace, int) {
+        workspace_.SetGlobalBuffer(reinterpret_cast<const Result*>(workspace));
+    }
+    void SetBatchNum(int32_t a, int32_t b) { batch_a_ = a, batch_b_ = b; }
+
+    // Without `sync` a client asks for all its tiles at once. Here each is made when it is fetched.
+    template <bool sync = true>
+    bool Iterate(bool accumulates = false) {
+        if (!works()) return false;
+        is_deferred_ = !sync && is_client();
+        if (is_deferred_) return rewind(), true;
+        if (!advance()) return false;
+        multiply(own_sums(), accumulates);
+        isa::await_tiles();
+        return true;
+    }
+    template <bool sync = true, class T>
+    bool Iterate(bool accumulates, const Local<T>& sums) {
+        if (!works() || !advance()) return false;
+        multiply(sums, accumulates);
+        return true;
+    }
+
+    template <bool sync = true>
+    void GetTensorC(const Global<Result>& c, uint8_t atomic = 0, bool isSequential = false) {
+        if (!take_tile(c)) return;
+        if (!is_duplicate()) store(atomic, isSequential);
+        isa::await_tiles();
+    }
+    template <bool sync = true>
+    void GetTensorC(const Local<Result>& c, uint8_t atomic = 0, bool isSequential = false) {
+        if (take_tile(c)) into_ub(sync, [&] { store(atomic, isSequential || is_deferred_); });
+    }
+    template <bool sync = true>
+    Global<Result> GetTensorC(uint8_t atomic = 0, bool = false) {
+        Global<Result> c = workspace_[(position_ + is_deferred_) * tiling_.baseM * tiling_.baseN];
+        GetTensorC(c, atomic, true);
+        return c;
+    }
+
+    template <bool sync = true>
+    void IterateAll(const Global<Result>& c, uint8_t atomic = 0, bool isSequential = false, bool = false,
+                    bool isFake = false) {
+        if (!works() || isFake || is_duplicate()) return;
+        point(c_, c);
+        all_tiles(atomic, isSequential);
+        if (sync) isa::await_tiles();
+    }
+    template <bool sync = true>
+    void IterateAll(const Local<Result>& c, uint8_t atomic = 0, bool isSequential = false, bool = false) {
+        point(c_, c);
+        if (works()) into_ub(sync, [&] { all_tiles(atomic, isSequential); });
+    }
+    void WaitIterateAll() { isa::await_tiles(); }
+    void WaitIterateBatch() { isa::await_tiles(); }
+
+    template <bool sync = true, bool waits = false, class Target>
+    requires MAY_BE_CLIENT void IterateBatch(const Target& c, uint32_t batchA, uint32_t batchB, bool isSequential,
+                                             uint32_t strideA = 0, uint32_t strideB = 0, uint32_t strideC = 0,
+                                             bool accumulates = false, uint8_t atomic = 0) {
+        if (!works()) return;
+        point(c_, c);
+        into_ub(sync, [&] {
+            batches(1, batchA, batchB, isSequential, {strideA, strideB, strideC}, accumulates, atomic);
+        });
+        if (sync) isa::await_tiles();
+    }
+    template <class Target>
+    requires(!MAY_BE_CLIENT) void IterateBatch(const Target& c, bool accumulates, uint8_t atomic, bool isSequential,
+                                               uint32_t strideA = 0, uint32_t strideB = 0, uint32_t strideC = 0) {
+        point(c_, c);
+        Word a = batch_a_ ? batch_a_ : tiling_.BatchNum, b = batch_b_ ? batch_b_ : tiling_.BatchNum;
+        if (works()) batches(1, a, b, isSequential, {strideA, strideB, strideC}, accumulates, atomic);
+    }
+
+    // Its results go to the workspace.
+    template <bool sync = true, bool waits = false>
+    void IterateNBatch(uint32_t loops, uint32_t batchA, uint32_t batchB, bool isSequential, uint32_t strideA = 0,
+                       uint32_t strideB = 0, uint32_t strideC = 0, bool accumulates = false, uint8_t atomic = 0) {
+        if (!works()) return;
+        point(c_, workspace_), batches_taken_ = 0;
+        batches(loops, batchA, batchB, isSequential, {strideA, strideB, strideC}, accumulates, atomic);
+        if (sync) isa::await_tiles();
+    }
+    template <bool sync = true>
+    Global<Result> GetBatchTensorC(uint32_t batchA, uint32_t batchB, bool = false) {
+        isa::await_tiles();
+        return workspace_[batches_taken_++ * (batchA > batchB ? batchA : batchB) * single_.m * single_.n];
+    }
+
+private:
+    template <class Type>
+    static Matrix matrix() {
+        return {Type::format, bits_of<typename Type::T>, form_of<typename Type::T>};
+    }
+    template <class T>
+    static void point(Matrix& it, const Global<T>& tensor, bool is_transposed = false) {
+        it.view = tensor, it.memory = facts::GM, it.is_transposed = is_transposed;
+    }
+    template <class T>
+    static void point(Matrix& it, const Local<T>& tensor, bool is_transposed = false) {
+        it.view = tensor, it.memory = memory_of(tensor.position_), it.is_transposed = is_transposed;
+    }
+
+    static bool works() { return is_client() != (locals().is_cube != 0); }
+
+    // Two clients that share both operands ask for one product.
+    static bool is_duplicate() { return A::ibShare && B::ibShare && locals().sub_block; }
+
+    template <class Target>
+    bool take_tile(const Target& c) {
+        point(c_, c);
+        if (!works()) return false;
+        if (is_deferred_ ? !advance() : position_ < 0) fault("finds no tile; call it once for each that Iterate makes");
+        if (is_deferred_) multiply(own_sums(), false);
+        return true;
+    }
+
+    // A client that waits has its vector unit wait too. On a 950 it always does.
+    template <class Work>
+    void into_ub(bool sync, Work work) {
+        bool is_ordered = c_.memory == facts::UB && (sync || __NPU_ARCH__ != 2201);
+        if (is_ordered) order(AscendC::HardEvent::V_MTE2);
+        work();
+        if (is_ordered) order(AscendC::HardEvent::MTE2_V);
+    }
+
+    // A callback fills L1 with one step of an operand, as NZ.
+    template <auto callback>
+    void call_back(View& view, Params& source, View& staging, bool is_a, Word k, Word depth) {
+        if constexpr (IS_GIVEN<callback>) {
+            if (is_client()) refuse("a Matmul's callbacks in a kernel with vector cores");
+            Matrix it = is_a ? a_ : b_;
+            Word base = is_a ? tiling_.baseM : tiling_.baseN, bytes = base * tiling_.baseK * it.bits / 8;
+            if (!staging.origin) staging = isa::buffer(bytes, DType::int8, "Matmul's L1", facts::NEXT_FREE, facts::L1);
+            Local<int8_t> local(staging, bytes, AscendC::TPosition::A1);
+            auto global = reinterpret_cast<void*>(view.address);
+            order(AscendC::HardEvent::MTE1_MTE2);
+            if (is_a)
+                callback(local, global, first_.m / base, k / tiling_.baseK, tile_.m, depth, user_info_, user_data_);
+            if (!is_a)
+                callback(local, global, k / tiling_.baseK, first_.n / base, depth, tile_.n, user_info_, user_data_);
+            order(AscendC::HardEvent::MTE2_MTE1);
+            it.memory = facts::L1, it.format = CubeFormat::NZ, view = {staging.address, staging.origin, view.dtype};
+            source = MatmulTiles::source(it, is_a, 0, 0, {tile_.m, tile_.n, depth}, {});
+        }
+    }
+
+    void multiply(View sums, bool accumulates) {
+        Word step = IS_GIVEN<Callbacks::CopyA1Ptr> || IS_GIVEN<Callbacks::CopyB1Ptr> ? tiling_.baseK : tile_.k;
+        accumulates = begin_tile(sums, accumulates);
+        for (Word k = first_.k; k < first_.k + tile_.k; k += step, accumulates = true) {
+            Word depth = lesser(step, first_.k + tile_.k - k);
+            View a = a_.view, b = b_.view;
+            Params from_a = a_source(k), from_b = b_source(k);
+            call_back<Callbacks::CopyA1Ptr>(a, from_a, a_staging_, true, k, depth);
+            call_back<Callbacks::CopyB1Ptr>(b, from_b, b_staging_, false, k, depth);
+            isa::multiply_tile(sums, a, b, tile_.m, tile_.n, depth, from_a, from_b, accumulates);
+        }
+        end_tile();
+    }
+
+    void all_tiles(uint8_t atomic, bool is_sequential) {
+        for (rewind(); advance();) {
+            multiply(own_sums(), false);
+            store(atomic, is_sequential);
+        }
+    }
+
+    struct Strides {
+        Word a, b, c;
+    };
+
+    // The operand with fewer matrices has each used for several in a row.
+    void batches(Word loops, Word of_a, Word of_b, bool is_sequential, Strides strides, bool accumulates,
+                 uint8_t atomic) {
+        if (accumulates) refuse("IterateBatch with enPartialSum");
+        const Matrix a = a_, b = b_, c = c_, bias = bias_;
+        const TCubeTiling& it = tiling_;
+        Word count = of_a > of_b ? of_a : of_b;
+        auto size = [](const Matrix& stored, Word rows, Word columns) {
+            if (stored.is_transposed) std::swap(rows, columns);
+            return stored.format == CubeFormat::NZ ? padded(rows, AscendC::BLOCK_CUBE) * padded(columns, stored.block())
+                                                   : rows * columns;
+        };
+        for (Word index = 0; index < loops * count; ++index) {
+            select(a_, a, A::layout, index * of_a / count, size(a, single_.m, single_.k), strides.a, it.ALayoutInfoB,
+                   it.ALayoutInfoS, it.ALayoutInfoN * it.ALayoutInfoG, it.ALayoutInfoD);
+            select(b_, b, B::layout, index * of_b / count, size(b, single_.k, single_.n), strides.b, it.BLayoutInfoB,
+                   it.BLayoutInfoS, it.BLayoutInfoN * it.BLayoutInfoG, it.BLayoutInfoD);
+            select(c_, c, is_sequential ? LayoutMode::NORMAL : C::layout, index, single_.m * single_.n, strides.c,
+                   it.CLayoutInfoB, it.CLayoutInfoS1, it.CLayoutInfoN * it.CLayoutInfoG, it.CLayoutInfoS2);
+            bias_.view = bias.at(config_.isBiasBatch ? index * single_.n : 0);
+            all_tiles(atomic, false);
+        }
+        a_ = a, b_ = b, c_ = c, bias_ = bias;
+    }
+
+    Global<Result> workspace_;
+    View a_staging_ = {}, b_staging_ = {};
+    Word batch_a_ = 0, batch_b_ = 0, batches_taken_ = 0;
+    bool is_deferred_ = false;
+};
+
+// Each object may be followed by its tiling. Returns whether this core is a cube core that only serves its clients.
+inline bool register_matmuls() { return false; }
+
+template <class Object, class... Rest>
+bool register_matmuls(Object& object, Rest&&... rest);
+
+template <class Object, class Tiling, class... Rest>
+bool register_with_tiling(Object& object, Tiling&& tiling, Rest&&... rest) {
+    if constexpr (std::is_base_of_v<MatmulTiles, std::remove_cvref_t<Tiling>>) {
+        return register_matmuls(object) | register_matmuls(tiling, rest...);
+    } else {
+        object.Init(tiling);
+        return (object.is_client() && locals().is_cube) | register_matmuls(rest...);
+    }
+}
+
+template <class Object, class... Rest>
+bool register_matmuls(Object& object, Rest&&... rest) {
+    if constexpr (sizeof...(rest) == 0) {
+        return register_with_tiling(object, nullptr);
+    } else {
+        return register_with_tiling(object, rest...);
+    }
+}
+
+}  // namespace ascendsim
+
+namespace AscendC {
+
+template <class A, class B, class C, class Bias = C, const auto& CONFIG = CFG_NORM,
+          class Callbacks = MatmulCallBackFunc<>, ascendsim::MatmulPolicy POLICY = Impl::Detail::MatmulPolicy>
+using MatmulImpl = ascendsim::Matmul<false, A, B, C, Bias, CONFIG, Callbacks, POLICY>;
+
+template <class A, class B, class C, class Bias = C, const auto& CONFIG = CFG_NORM,
+          class Callbacks = MatmulCallBackFunc<>, ascendsim::MatmulPolicy POLICY = Impl::Detail::MatmulPolicy>
+using Matmul = ascendsim::Matmul<ascendsim::MATMUL_HAS_CLIENTS, A, B, C, Bias, CONFIG, Callbacks, POLICY>;
+
+}  // namespace AscendC
+
+namespace matmul {
+using namespace AscendC;
+}
+
+#define REGIST_MATMUL_OBJ(pipe, workspace, ...) \
+    if (::ascendsim::register_matmuls(__VA_ARGS__)) return
+#define REGIST_CUBE_OBJ REGIST_MATMUL_OBJ

@@ -1,0 +1,4 @@
+// The tiling structs of the high-level APIs, as a kernel reads them.
+#pragma once
+
+#include "cube/cube_tiling.h"
