@@ -4,6 +4,7 @@ A program is one file: a few lines of shell that start Python, and after them th
 """
 
 import os
+import re
 import shlex
 import sys
 import tempfile
@@ -21,6 +22,7 @@ from .errors import NotModelledError
 from .generation import INCLUDE, generated
 from .kernels import checked_file
 from .loading import build_runtime
+from .projects.compiling import framework
 
 FORMAT_VERSION = 1
 _MARK = b"\n# ascendsim program, format "
@@ -33,6 +35,7 @@ _TOOLKIT_LIBRARIES = {
     *("ascendcl", "acl_rt", "ascendalog", "ascend_dump", "ascendc_runtime", "c_sec", "error_manager", "graph_base"),
     *("mmpa", "platform", "profapi", "register", "runtime", "tiling_api", "unified_dlog", "tikicpulib"),
 }
+_FRAMEWORK_SYMBOL = re.compile(rb"_ZNK?(8optiling9TilingDef|2ge)")  # in a program that uses the host's tiling API
 # These choose how code is optimised, warned about or split between host and device, none of which applies here.
 _WITHOUT_EFFECT = (
     "-O",
@@ -170,6 +173,10 @@ def _target(job: _Job, default: str) -> Path:
     return target
 
 
+def _uses_framework(file: Path) -> bool:
+    return file.suffix in (".o", ".a") and file.is_file() and bool(_FRAMEWORK_SYMBOL.search(file.read_bytes()))
+
+
 def run(words: Sequence[str]) -> None:
     job, compiler = _parse(words), find_compiler()
     sources = [it for it in job.inputs if isinstance(it, Path)]
@@ -193,6 +200,7 @@ def run(words: Sequence[str]) -> None:
         return
     target = _target(job, "a.out")
     inputs = [compiled(it).path if isinstance(it, Path) else it for it in job.inputs]
+    inputs += framework(compiler, cache.root()) if any(map(_uses_framework, map(Path, inputs))) else []
     needs = [] if job.is_shared else ["-Wl,--no-undefined"]
     with tempfile.TemporaryDirectory() as folder:
         library = Path(folder) / "library.so"

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..simulator.isa.rules import BY_ROUTE
 from ..simulator.state.sites import DEFERRED_MARK
 from ..simulator.target.cores import CUBE_CORE, VECTOR_CORE
-from . import cache, machine, protocol
+from . import cache, library_headers, machine, protocol
 
 INCLUDE = Path(__file__).parent / "include"
 
@@ -130,6 +130,7 @@ def _files() -> dict[str, str]:
         "ascendsim/layouts.h": _header("".join(layouts)),
         "stubs.cpp": f'#include "ascendsim/machine.h"\nnamespace ascendsim::isa {{ {version} {{\n{stubs}\n}} }}\n',
         **dict.fromkeys(_MATMUL_HEADERS, '#include "cube/matmul.h"\n'),
+        **library_headers.FILES,
         **dict.fromkeys(_COVERED, '#include "kernel_operator.h"\n'),
         **dict.fromkeys(("simt_api/asc_fp16.h", "simt_api/asc_bf16.h"), _HALVES),
         **dict.fromkeys(("acl/acl_rt.h", "acl/acl_base.h"), '#include "acl/acl.h"\n'),

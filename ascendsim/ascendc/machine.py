@@ -11,6 +11,8 @@ from ..findings import Finding
 from ..simulator import language
 from ..simulator.checks.budget import spend
 from ..simulator.isa import parameters, registry
+from ..simulator.isa.library.calls import TO_ITS_END, TensorOrNumber
+from ..simulator.isa.library.elementwise import temporaries
 from ..simulator.isa.sync.buffers import NEXT_FREE
 from ..simulator.isa.vector.repeats import COUNT_FORM
 from ..simulator.jit import routine as routines
@@ -36,6 +38,7 @@ _KINDS = {
     parameters.Text: "const char*",
     parameters.Params: "Params",
     Tensor: "View",
+    TensorOrNumber: "Source",
     Value: "Scalar",
     Queue: "Queue",
     DType: "DType",
@@ -65,6 +68,7 @@ class Stub(NamedTuple):
 def _words(annotation: Any) -> int:
     if annotation is parameters.Params:
         return _PARAMS_WORDS
+    annotation = getattr(annotation, "__supertype__", annotation)
     return len(Handle.layouts.get(getattr(annotation, "__name__", ""), [annotation]))
 
 
@@ -113,6 +117,8 @@ def facts() -> dict[str, int]:
         "COUNT_FORM": COUNT_FORM,
         "GM": GM,
         "PLAIN": PLAIN,
+        "TO_ITS_END": TO_ITS_END,
+        **temporaries(),
         "NEXT_FREE": NEXT_FREE,
         "NO_VALUE": NO_VALUE,
         "PARAMS_FIELDS": _PARAMS_WORDS - 1,

@@ -24,6 +24,7 @@
 #include "ascendsim/tiling.h"
 #include "ascendsim/traits.h"
 #include "cube/cube.h"
+#include "library/library.h"
 #include "more/more.h"
 
 #if __NPU_ARCH__ == 3510

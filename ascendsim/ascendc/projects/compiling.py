@@ -49,7 +49,7 @@ class Options:
     late: Sequence[Path] = ()  # searched after our headers
 
     def words(self) -> list[str]:
-        folders = (*self.include, INCLUDE, HEADERS, other_names(), *self.late)
+        folders = (*self.include, INCLUDE, HEADERS, other_names(), generated(), *self.late)
         return [*(f"-D{name}={value}" for name, value in self.defines.items()), *(f"-I{it}" for it in folders)]
 
 
@@ -112,7 +112,7 @@ def _compile(compiler: Compiler, source: Path, options: Options) -> Built:
 
 
 @functools.cache
-def _framework(compiler: Compiler, root: Path) -> list[Path]:
+def framework(compiler: Compiler, root: Path) -> list[Path]:
     return [_compile(compiler, source, Options()).path for source in FRAMEWORK]
 
 
@@ -160,7 +160,7 @@ def build_host(compiler: Compiler, sure: Sequence[Path], spare: Sequence[Path], 
     runtime, untried = Runtime.get(compiler), list(spare)
     objects = [_compile(compiler, source, options) for source in sure]
     while True:
-        paths = [*(it.path for it in objects), *_framework(compiler, cache.root())]
+        paths = [*(it.path for it in objects), *framework(compiler, cache.root())]
         library = _linked(compiler, paths, sure[0])
         missing = {name: runtime.demangled(name) for name in _undefined(library, runtime)}
         wanted = [file for file in untried if any(_may_define(file, it) for it in missing.values())]

@@ -74,9 +74,7 @@ _OTHER_NAMES = {
     ),
     "graph/types.h": _under("graph", "utils/type_utils ge_error_codes ascend_string operator tensor"),
     "platform/platform_infos_def.h": _under("platform", "platform_info platform_info_def soc_spec"),
-    "tiling/platform/platform_ascendc.h": _under(
-        ".", "platform/platform_ascendc tiling/tiling_api aclnn/opdev/platform"
-    ),
+    "tiling/platform/platform_ascendc.h": _under(".", "platform/platform_ascendc aclnn/opdev/platform"),
     "tiling/template_argument.h": _under("ascendc/host_api/tiling utils/tiling", "template_argument"),
     "log/log.h": _under(".", "op_common/log/log log/error_code op_common/log/error_code base/err_msg"),
     "util/math_util.h": _under("op_host op_common/op_host", "util/math_util"),
@@ -90,7 +88,7 @@ _OTHER_NAMES = {
     "op_host/tiling_base_class.h": _under(". op_common/op_host", "tiling_base_class"),
     "op_kernel/math_util.h": _under("op_common", "op_kernel/math_util"),
     "op_kernel/platform_util.h": _under("op_common", "op_kernel/platform_util"),
-    "graph/c_types.h": _under(".", "kernel_tiling/kernel_tiling kernel_type"),
+    "graph/c_types.h": _under(".", "kernel_type"),
     "kernel_operator.h": _under(
         ".",
         "kernel_operator_intf kernel_operator_list_tensor_intf basic_api/kernel_vec_intf lib/matmul_intf "

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..building import Unit
 from ..errors import BuildError
+from ..generation import INCLUDE
 from ..kernels import PathLike, SourceKernel
 from ..signatures import Type
 from .definitions import Combination, Definition
@@ -37,11 +38,14 @@ def dtype_defines(definition: Definition, combination: Combination) -> dict[str,
 
 def _declarations(struct: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     """The struct's name and C++, after those of the structs within it."""
+    if f"ASCENDSIM_FIELDS_{struct['name']}(" in (INCLUDE / "library/tilings.h").read_text():
+        return  # the library's own, which every kernel has
     lines = []
     for field in struct["fields"]:
         yield from _declarations(field["inner"]) if field["inner"] else ()
         extent = f"[{field['length']}]" if field["length"] else ""
-        lines.append(f"{field['type'].rpartition('::')[2]} {field['name']}{extent};")
+        aligned = "alignas(8) " if field["inner"] else ""
+        lines.append(f"{aligned}{field['type'].rpartition('::')[2]} {field['name']}{extent};")
     yield struct["name"], f"struct alignas(8) {struct['name']} {{ {' '.join(lines)} }};\n"
 
 

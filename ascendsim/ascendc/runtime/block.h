@@ -146,6 +146,7 @@ public:
     Call& operator<<(const char* text) { return *this << word(text); }
     Call& operator<<(View view);
     Call& operator<<(Scalar scalar);
+    Call& operator<<(const Source& source);
     Call& operator<<(const Params& params);
     Call& operator<<(const Queue& queue);
 

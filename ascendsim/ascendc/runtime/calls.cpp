@@ -146,6 +146,15 @@ Call& Call::operator<<(Scalar scalar) {
     return *this;
 }
 
+Call& Call::operator<<(const Source& source) {
+    if (source.is_tensor) return *this << source.view;
+    std::memset(end_, 0, layouts::TENSOR_WORDS * sizeof(Word));
+    end_[layouts::TENSOR_ADDRESS] = source.number.bits;
+    end_[layouts::TENSOR_CODE] = static_cast<Word>(source.number.dtype);
+    end_ += layouts::TENSOR_WORDS;
+    return *this;
+}
+
 Call& Call::operator<<(const Params& params) {
     *this << params.given;
     for (Word value : params.fields) *this << value;

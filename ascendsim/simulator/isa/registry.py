@@ -40,6 +40,8 @@ def _python_site(name: str, file: str, line: int) -> int:
 class Instruction:
     """`ascend_c` is its name there. One that is not `counted` is not among a run's counts."""
 
+    routine_class = Routine
+
     def __init__(
         self,
         function: Callable[..., Any],
@@ -64,7 +66,7 @@ class Instruction:
 
         core = Argument(receiver.name, None if self.receiver is Core else "core")
         typed = next((it.name for it in (receiver, *parameters) if it.annotation in (Tensor, DType)), None)
-        self.routine = Routine(function, inline=inline, prologue=tuple(prologue(self.rules, core, typed)))
+        self.routine = self.routine_class(function, inline=inline, prologue=tuple(prologue(self.rules, core, typed)))
         self.counter = len(COUNTED_NAMES) if counted else None
         if counted:
             COUNTED_NAMES.append(self.name)

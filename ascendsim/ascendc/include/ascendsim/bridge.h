@@ -24,6 +24,18 @@ struct Scalar {
 
 constexpr Scalar NO_SCALAR = {0, static_cast<DType>(facts::NO_VALUE)};
 
+// A tensor, a number, or nothing.
+struct Source {
+    bool is_tensor = false;
+    View view = {};
+    Scalar number = NO_SCALAR;
+
+    ASCENDSIM_API Source() {}
+    ASCENDSIM_API Source(Scalar scalar) : number(scalar) {}
+    template <class Tensor, std::enable_if_t<std::is_convertible_v<Tensor, View>, int> = 0>
+    ASCENDSIM_API Source(const Tensor& tensor) : is_tensor(true), view(tensor) {}
+};
+
 // A count, or a tuple of fields.
 struct Params {
     Word given;

@@ -2,3 +2,4 @@
 #pragma once
 
 #include "cube/cube_tiling.h"
+#include "library/tilings.h"

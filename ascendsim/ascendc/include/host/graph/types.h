@@ -69,6 +69,11 @@ public:
     size_t GetDimNum() const { return dims_.size(); }
     int64_t GetDim(size_t axis) const { return axis < dims_.size() ? dims_[axis] : 0; }
     std::vector<int64_t> GetDims() const { return dims_; }
+    int64_t GetShapeSize() const {
+        int64_t size = dims_.empty() ? 0 : 1;
+        for (int64_t length : dims_) size = length < 0 || size < 0 ? UNKNOWN_DIM : size * length;
+        return size;
+    }
 
 private:
     std::vector<int64_t> dims_;

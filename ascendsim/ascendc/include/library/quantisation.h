@@ -1,0 +1,156 @@
+// Quantisation to int8, and its inverses.
+#pragma once
+
+#include "ascendsim/casts.h"
+#include "library/forms.h"
+
+namespace ascendsim {
+
+// How many rows and columns share a scale. 0 is all of them.
+template <class Config, class Shape>
+ASCENDSIM_API Params group_of(const Config& config, const Shape& shape) {
+    using Policy = decltype(config.policy);
+    if (config.policy == Policy::PER_GROUP) {
+        return config.kDim == 1 ? Params::of(1, shape.groupSize) : Params::of(shape.groupSize, 1);
+    }
+    return Params::of(config.policy == Policy::PER_TOKEN, config.policy == Policy::PER_CHANNEL);
+}
+
+// A tensor or a number, in its own type.
+template <class T>
+ASCENDSIM_API Source factor(T given) {
+    return operand<T>(given);
+}
+
+template <class T>
+constexpr size_t element_bytes = sizeof(T);
+template <class T>
+constexpr size_t element_bytes<AscendC::LocalTensor<T>> = sizeof(T);
+
+}  // namespace ascendsim
+
+namespace AscendC {
+
+// A kernel may fix the counts here. They must then equal its arguments.
+struct AscendQuantConfig {
+    uint32_t calcCount = 0, offsetCount = 0, scaleCount = 0, workLocalSize = 0;
+};
+inline constexpr AscendQuantConfig ASCEND_QUANT_DEFAULT_CFG;
+
+#define ASCENDSIM_QUANT(Scale, Offset, channels, count, ...)                                                          \
+    ASCENDSIM_BOTH(AscendQuant,                                                                                       \
+                   (class T, bool isReuseSource = false, const AscendQuantConfig& config = ASCEND_QUANT_DEFAULT_CFG), \
+                   (ascendsim::Local<int8_t> dst, ascendsim::Local<T> src),                                           \
+                   (Scale scale, Offset offset __VA_OPT__(, ) __VA_ARGS__), uint32_t columns = channels;              \
+                   if (columns && (count) % columns)                                                                  \
+                       ascendsim::fault("needs a count that is a multiple of the scales'");                           \
+                   isa::quantize(dst, src, ascendsim::Params::of(columns ? (count) / columns : 0, columns),           \
+                                 ascendsim::factor(scale), ascendsim::factor(offset), ascendsim::Params::of(0, 1),    \
+                                 ascendsim::facts::CAST_RINT, false, ASCENDSIM_SCRATCH))
+ASCENDSIM_QUANT(float, float, count, count, uint32_t count)
+ASCENDSIM_QUANT(float, float, src.GetSize(), src.GetSize())
+ASCENDSIM_QUANT(ascendsim::Local<T>, PrimT<T>, scales, count, uint32_t scales, uint32_t count)
+ASCENDSIM_QUANT(ascendsim::Local<T>, PrimT<T>, scale.GetSize(), src.GetSize())
+ASCENDSIM_QUANT(ascendsim::Local<T>, ascendsim::Local<T>, scales, count, uint32_t scales, uint32_t, uint32_t count)
+ASCENDSIM_QUANT(ascendsim::Local<T>, ascendsim::Local<T>, scale.GetSize(), src.GetSize())
+#undef ASCENDSIM_QUANT
+
+enum class DeQuantMode { DEQUANT_WITH_SINGLE_ROW, DEQUANT_WITH_MULTI_ROW };
+struct DequantParams {
+    uint32_t m, n, calCount;
+};
+
+// In the first mode, one long row is cut into rows of calCount where that leaves each result on a block.
+#define ASCENDSIM_DEQUANT(Scale, given, ...)                                                                       \
+    ASCENDSIM_BOTH(AscendDequant, (class T, class S, DeQuantMode mode = DeQuantMode::DEQUANT_WITH_SINGLE_ROW),     \
+                   (ascendsim::Local<T> dst, ascendsim::Local<int32_t> src, Scale scale), (__VA_ARGS__),           \
+                   DequantParams shape = given;                                                                    \
+                   bool is_cut = mode == DeQuantMode::DEQUANT_WITH_SINGLE_ROW && shape.m == 1 && shape.calCount && \
+                                 shape.calCount * sizeof(T) % ONE_BLK_SIZE == 0 && shape.n % shape.calCount == 0;  \
+                   isa::dequantize(dst, src,                                                                       \
+                                   is_cut ? ascendsim::Params::of(shape.n / shape.calCount, shape.calCount)        \
+                                          : ascendsim::Params::of(shape.m, shape.calCount, shape.n),               \
+                                   ascendsim::factor(scale), ascendsim::Params::of(0, 1), ASCENDSIM_SCRATCH))
+ASCENDSIM_DEQUANT(ascendsim::Local<S>, params, DequantParams params)
+ASCENDSIM_DEQUANT(S, params, DequantParams params)
+ASCENDSIM_DEQUANT(ascendsim::Local<S>, (DequantParams{1, src.GetSize(), count}), uint32_t count)
+ASCENDSIM_DEQUANT(ascendsim::Local<S>, (DequantParams{1, src.GetSize(), scale.GetSize()}))
+#undef ASCENDSIM_DEQUANT
+
+struct AntiQuantShapeInfo {
+    uint32_t offsetHeight = 0, offsetWidth = 0, scaleHeight = 0, scaleWidth = 0;
+};
+
+}  // namespace AscendC
+
+namespace ascendsim {
+
+// src is k by n or, transposed, n by k. Groups run along k.
+template <bool is_transposed, class In, class Scale>
+ASCENDSIM_API void anti_quantize(View dst, Local<In> src, Scale scale, Source offset, uint32_t k,
+                                 AscendC::AntiQuantShapeInfo shape, Source scratch, Word scratch_bytes) {
+    uint32_t n = k ? src.GetSize() / k : 0, groups = is_transposed ? shape.scaleWidth : shape.scaleHeight;
+    if constexpr (is_tensor<Scale>) {
+        if (groups == 0 && n) groups = scale.GetSize() / n;
+    }
+    uint32_t group = groups ? k / groups : 0;
+    isa::anti_quantize(dst, src, is_transposed ? Params::of(n, k) : Params::of(k, n), factor(scale), offset,
+                       is_transposed ? Params::of(1, group) : Params::of(group, 1), scratch, scratch_bytes);
+}
+
+}  // namespace ascendsim
+
+namespace AscendC {
+
+#define ASCENDSIM_ANTI_QUANT(offset, ...)                                              \
+    ASCENDSIM_BOTH(AscendAntiQuant, (class In, class Out, bool isTranspose),           \
+                   (ascendsim::Local<Out> dst, ascendsim::Local<In> src, __VA_ARGS__), \
+                   (uint32_t k, AntiQuantShapeInfo shape = {}),                        \
+                   ascendsim::anti_quantize<isTranspose>(dst, src, scale, offset, k, shape, ASCENDSIM_SCRATCH))
+ASCENDSIM_ANTI_QUANT(offset, ascendsim::Local<Out> offset, ascendsim::Local<Out> scale)
+ASCENDSIM_ANTI_QUANT(ascendsim::scalar(offset), PrimT<Out> offset, PrimT<Out> scale)
+ASCENDSIM_ANTI_QUANT({}, ascendsim::Local<Out> scale)
+ASCENDSIM_ANTI_QUANT({}, PrimT<Out> scale)
+#undef ASCENDSIM_ANTI_QUANT
+
+#if __NPU_ARCH__ != 2201
+
+#define ASCENDSIM_POLICY(Name, ...)                                                   \
+    enum class Name##Policy : int32_t{PER_TENSOR, PER_CHANNEL, PER_TOKEN, PER_GROUP}; \
+    struct Name##Config {                                                             \
+        Name##Policy policy;                                                          \
+        bool hasOffset = false;                                                       \
+        __VA_ARGS__ int32_t kDim = 1;                                                 \
+    };                                                                                \
+    struct Name##Params {                                                             \
+        uint32_t m, n, groupSize = 0;                                                 \
+    };
+ASCENDSIM_POLICY(Quantize, RoundMode roundMode = RoundMode::CAST_RINT;)
+ASCENDSIM_POLICY(Dequantize)
+ASCENDSIM_POLICY(AntiQuantize)
+#undef ASCENDSIM_POLICY
+
+#define ASCENDSIM_TYPES class To, class From, class Scale, class Offset
+#define ASCENDSIM_FACTORS                                              \
+    ascendsim::Params::of(shape.m, shape.n), ascendsim::factor(scale), \
+        ascendsim::given_if(config.hasOffset, ascendsim::factor(offset)), ascendsim::group_of(config, shape)
+ASCENDSIM_BOTH(Quantize, (const QuantizeConfig& config, ASCENDSIM_TYPES),
+               (ascendsim::Local<To> dst, ascendsim::Local<From> src),
+               (Scale scale, Offset offset, QuantizeParams shape),
+               isa::quantize(dst, src, ASCENDSIM_FACTORS, static_cast<int>(config.roundMode),
+                             !std::is_same_v<From, half> || ascendsim::element_bytes<Scale> != sizeof(half),
+                             ASCENDSIM_SCRATCH))
+ASCENDSIM_BOTH(AntiQuantize, (const AntiQuantizeConfig& config, ASCENDSIM_TYPES),
+               (ascendsim::Local<To> dst, ascendsim::Local<From> src, Scale scale, Offset offset),
+               (AntiQuantizeParams shape), isa::anti_quantize(dst, src, ASCENDSIM_FACTORS, ASCENDSIM_SCRATCH))
+ASCENDSIM_BOTH(Dequantize, (const DequantizeConfig& config, ASCENDSIM_TYPES),
+               (ascendsim::Local<To> dst, ascendsim::Local<From> src, Scale scale, Offset), (DequantizeParams shape),
+               static_assert(!config.hasOffset, "Dequantize takes no offset");
+               isa::dequantize(dst, src, ascendsim::Params::of(shape.m, shape.n), ascendsim::factor(scale),
+                               ascendsim::group_of(config, shape), ASCENDSIM_SCRATCH))
+#undef ASCENDSIM_TYPES
+#undef ASCENDSIM_FACTORS
+
+#endif
+
+}  // namespace AscendC

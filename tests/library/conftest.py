@@ -1,0 +1,1 @@
+from ..ascendc.conftest import any_compiler, compiler, cpp  # noqa: F401

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from ml_dtypes import bfloat16
+
+from ascendsim import lang
+
+from .calls import A5, normal, out, results
+
+
+def test_quantize_rounds_to_even_and_saturates():
+    x = np.float32([0.25, 0.75, -0.25, 100, -100, 1.3, np.inf, 1 + 2**-12])
+    quantized = lambda **options: results(  # noqa: E731
+        lambda core, x, y: core.quantize(y, x, (1, 8), 2.0, 1.0, **options), x, out(8, np.int8), chip=A5
+    ).tolist()
+    assert quantized() == [2, 2, 0, 127, -128, 4, 127, 3]
+    assert quantized(mode=lang.CAST_FLOOR) == [1, 2, 0, 127, -128, 3, 127, 3]
+
+
+@pytest.mark.parametrize(
+    ("group", "scales"), [((0, 1), (1, 32)), ((1, 0), (4, 1)), ((1, 16), (4, 2)), ((2, 1), (2, 32))]
+)
+def test_each_group_has_its_own_scale(group, scales):
+    x = np.rint(normal(4, 32) * 20).astype(np.int8)
+    scale, offset = normal(*scales, dtype=np.float16), normal(*scales, dtype=np.float16, seed=1)
+    call = lambda core, x, scale, offset, y: core.anti_quantize(y, x, (4, 32), scale, offset, group)  # noqa: E731
+    ones = np.ones((4 // scales[0], 32 // scales[1]), np.float16)
+    assert (
+        results(call, x, scale, offset, out(x.shape, np.float16)) == (x + np.kron(offset, ones)) * np.kron(scale, ones)
+    ).all()
+
+
+def test_dequantize_starts_each_row_on_a_block():
+    def body(core, x, scale, y):
+        core.duplicate(y, 0, 32)
+        core.pipe_barrier(lang.V)
+        core.dequantize(y, x, (2, 6, 8), scale)
+
+    x, scale = np.arange(16, dtype=np.int32).reshape(2, 8), normal(6)
+    y = results(body, x, scale, out((2, 16), bfloat16))
+    assert (y[:, :6] == (x[:, :6].astype(np.float32) * scale).astype(bfloat16)).all() and not y[:, 6:].any()
