@@ -36,6 +36,11 @@ void log_invalid(Line line, const char* what, std::initializer_list<Detail> deta
 
 }  // namespace ascendsim::projects
 
+// The toolkit's own log, which older operators ask before they print their tiling.
+enum { DLOG_DEBUG, DLOG_INFO, DLOG_WARN, DLOG_ERROR };
+enum { OP = 63 };
+inline int32_t CheckLogLevel(int32_t, int32_t level) { return level >= DLOG_ERROR; }
+
 namespace Ops::Base {
 
 std::string ToString(ge::DataType dtype);
