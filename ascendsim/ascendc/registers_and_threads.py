@@ -11,14 +11,16 @@ from ..simulator.isa.register import lanes, transfers
 from ..simulator.isa.simt import calls
 from ..simulator.jit.records import offset_in
 from ..simulator.state import registers
-from ..simulator.state.cores import State
+from ..simulator.state.cores import TRACING, State
+from ..simulator.state.handles import needs_no_check
 from ..simulator.state.origins import FIRST_UNDEFINED
-from ..simulator.state.regions import GARBAGE
+from ..simulator.state.regions import GARBAGE, WORKSPACE, Region
 from ..simulator.target.cores import MAX_THREADS
 from ..simulator.target.dtypes import FORMATS, code_set
 from .errors import BuildError
 
 _AXES = 3
+_ROLES = WORKSPACE + 1
 _MOST_DYNAMIC_BYTES = 1 << 30
 
 ROUTINES = [
@@ -32,11 +34,17 @@ FACTS = {
     **{name: getattr(registers, name) for name in (*registers.PIPELINE_NAMES, "REGISTER_BYTES", "FIRST_EARLY_MARK")},
     "FIRST_UNDEFINED": FIRST_UNDEFINED,
     "GARBAGE": GARBAGE,
+    "ROLES": _ROLES,
+    "UNCHECKED_READS": code_set(
+        *(_ROLES * mode + role for mode in range(TRACING + 1) for role in range(_ROLES) if needs_no_check(mode, role))
+    ),
     "FLOAT_DTYPES": code_set(*(code for code, it in enumerate(FORMATS) if it.is_float)),
     "SIGNED_DTYPES": code_set(*(code for code, it in enumerate(FORMATS) if it.is_signed)),
 }
 LAYOUTS = {
     "REGISTER_ORDER_BYTES": ctypes.sizeof(registers.RegisterOrder),
+    "REGION_ROLE": offset_in(Region, "role"),
+    "STATE_CHECKING": offset_in(State, "checking"),
     "STATE_THREAD": offset_in(State, "threads", "item"),
     "STATE_THREAD_ORDER": offset_in(State, "threads", "order"),
 }

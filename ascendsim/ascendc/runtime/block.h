@@ -123,6 +123,8 @@ namespace simt {
 void make_declared_arrays(Block& block);
 void show_place(Block& block);  // in threadIdx and the like
 void tick(Block& block);
+// Before a thread's access through a raw pointer. Returns true if it was a load that needs no check, and is done.
+bool hurry(Block& block, Range range, bool is_store, const Frame* frame);
 }  // namespace simt
 
 template <class T>

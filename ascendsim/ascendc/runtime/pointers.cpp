@@ -51,6 +51,7 @@ void chip_access(Block& block, Range range, bool is_store, const Frame* frame) {
     } else {
         complete_store(block);
     }
+    if (block.team && simt::hurry(block, range, is_store, frame)) return;
     Site* site = site_of(block, frame, RAW_POINTER);
     if (is_store) {
         // g++ stores a bit field with no hook for the load of its neighbours.

@@ -21,6 +21,8 @@ ASCENDSIM_AXES(gridDim)
 
 namespace ascendsim::simt {
 
+constexpr size_t WATCHED_ACCESSES = 61;
+
 enum class Status { NEW, READY, AT_MEETING, AT_BARRIER, ENDED };
 
 struct Thread {
@@ -44,6 +46,7 @@ struct Team {
     char* stack_top = nullptr;
     jmp_buf scheduler;
     bool has_fenced = false;
+    uint64_t last_accesses[WATCHED_ACCESSES] = {};  // by their place in the code
 };
 
 namespace {
@@ -188,6 +191,24 @@ void run_threads(Shape shape, Shape grid, void (*body)(const void*), const void*
 // A thread that has run for long may be waiting for another.
 void tick(Block& block) {
     if (++block.team->ticks >= TICKS_IN_A_TURN) pause(Status::READY, nullptr);
+}
+
+bool hurry(Block& block, Range range, bool is_store, const Frame* frame) {
+    Place place = place_of(block, {range.start, range.start, DType::uint8});
+    if (is_in_ub(range.start) || !is_allocated(place, range.size)) return false;
+    // One thread's loop strides over all the others' elements, which is too far for the host to foresee.
+    uint64_t& last = block.team->last_accesses[frame->return_address % WATCHED_ACCESSES];
+    uint64_t ahead = 2 * (range.start - std::exchange(last, range.start));
+    for (uint64_t address : {range.start, range.start + ahead, place.address + ahead}) {
+        __builtin_prefetch(reinterpret_cast<void*>(address));
+    }
+    Word role = *reinterpret_cast<Word*>(place.region + layouts::REGION_ROLE);
+    if (is_store || !(facts::UNCHECKED_READS >> (facts::ROLES * state_word(block, layouts::STATE_CHECKING) + role) & 1))
+        return false;
+    std::memcpy(reinterpret_cast<void*>(range.start), reinterpret_cast<void*>(place.address), range.size);
+    const Entry& load = reinterpret_cast<const Entry*>(block.launch.entries)[static_cast<int>(Routine::get_value)];
+    ++state_word(block, layouts::STATE_COUNTS + load.counter * sizeof(Word));
+    return true;
 }
 
 void require_threads(Word most) {
