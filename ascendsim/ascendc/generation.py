@@ -117,9 +117,11 @@ def _files() -> dict[str, str]:
     declarations = "".join(f"{_prototype(it, with_defaults=True)};\n" for it in instructions)
     # A program that was built for another machine then fails to load, and does not run with the wrong numbers.
     version = f"inline namespace v{cache.digest(facts, dtypes, declarations)[:8]}"
+    computing = machine.computing_instructions()
     layouts = [
         _constants("layouts", machine.layouts()),
         _enum("Routine", {it.name: position for position, it in enumerate(routines)}),
+        f"constexpr bool COMPUTES[] = {{{', '.join(str(int(it.name in computing)) for it in routines)}}};\n",
         _enum("Request", {it.name: it.value for it in protocol.Request}),
         *map(_struct, protocol.STRUCTS),
     ]

@@ -27,6 +27,7 @@ from ..simulator.state.regions import Region
 from ..simulator.target.cores import Mix
 from ..simulator.target.dtypes import NUMPY_DTYPES
 from ..simulator.target.memories import GM, UB
+from ..simulator.target.pipes import V
 from . import registers_and_threads
 
 _KINDS = {
@@ -90,6 +91,14 @@ def stubs() -> tuple[Stub, ...]:
 
 def ascend_c_names() -> dict[str, str]:
     return {it.name: it.ascend_c for it in registry.INSTRUCTIONS if it.ascend_c}
+
+
+def computing_instructions() -> set[str]:
+    """Those of the vector unit whose results depend on what an element's bits mean."""
+    moving = ("copy", "duplicate", "gather", "scatter", "brcb", "broadcast", "trans", "interleave", "select", "pad")
+    return {
+        it.name for it in registry.INSTRUCTIONS if it.rules.pipe == V and not any(word in it.name for word in moving)
+    }
 
 
 def has_default(operand: Operand) -> bool:

@@ -7,10 +7,11 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from ..simulator.isa.register import lanes, transfers
+from ..simulator.isa.register import lanes, mutexes, transfers
 from ..simulator.isa.simt import calls
 from ..simulator.jit.records import offset_in
 from ..simulator.state import registers
+from ..simulator.state.clocks import Flag
 from ..simulator.state.cores import TRACING, State
 from ..simulator.state.handles import needs_no_check
 from ..simulator.state.origins import FIRST_UNDEFINED
@@ -25,15 +26,16 @@ _MOST_DYNAMIC_BYTES = 1 << 30
 
 ROUTINES = [
     routine
-    for module in (lanes, transfers, calls)
+    for module in (lanes, transfers, mutexes, calls)
     for name, routine in vars(module).items()
-    if name.startswith(("register_", "simt_"))
+    if name.startswith(("register_", "mutex_", "simt_"))
 ]
 FACTS = {
     **{f"REGISTER_{name.upper()}": position for position, name in enumerate(lanes.OPERATIONS)},
     **{name: getattr(registers, name) for name in (*registers.PIPELINE_NAMES, "REGISTER_BYTES", "FIRST_EARLY_MARK")},
     "FIRST_UNDEFINED": FIRST_UNDEFINED,
     "GARBAGE": GARBAGE,
+    "MUTEXES": mutexes.MUTEXES,
     "ROLES": _ROLES,
     "UNCHECKED_READS": code_set(
         *(_ROLES * mode + role for mode in range(TRACING + 1) for role in range(_ROLES) if needs_no_check(mode, role))
@@ -43,6 +45,7 @@ FACTS = {
 }
 LAYOUTS = {
     "REGISTER_ORDER_BYTES": ctypes.sizeof(registers.RegisterOrder),
+    "FLAG_BYTES": ctypes.sizeof(Flag),
     "REGION_ROLE": offset_in(Region, "role"),
     "STATE_CHECKING": offset_in(State, "checking"),
     "STATE_THREAD": offset_in(State, "threads", "item"),

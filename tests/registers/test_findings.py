@@ -195,3 +195,55 @@ def test_functions_follow_each_other_but_not_another_pipe(cpp, any_compiler):
 def test_the_910b_says_whose_api_it_is(cpp, any_compiler):
     with pytest.raises(ascendc.BuildError, match="Reg exists only on the 950"):
         lang.launch(cpp("", "", TWICE), 1, chip="Ascend910B2")
+
+
+TURNS = """
+    LocalTensor<float> local(TPosition::VECCALC, 0, 64);
+    MutexID id = AllocMutexID(), other = AllocMutexID();
+    for (int tile = 0; tile < 2; ++tile) {
+        Mutex::Lock<PIPE_MTE2>(id);
+        DataCopy(local, Global(x)[64 * tile], 64);  // in
+        if (fault != 2) Mutex::Unlock<PIPE_MTE2>(id);
+        Mutex::Lock<PIPE_MTE3>(fault == 1 ? other : id);  // lock
+        DataCopy(Global(y)[64 * tile], local, 64);  // out
+        Mutex::Unlock<PIPE_MTE3>(fault == 1 ? other : id);
+    }
+    if (fault == 3) {
+        Cast(local.ReinterpretCast<half>(), local.ReinterpretCast<hifloat8_t>(), RoundMode::CAST_NONE, 8);
+    }
+"""
+
+
+def test_a_mutex_orders_pipes_and_a_stored_type_is_refused(cpp, any_compiler):
+    kernel = cpp("__gm__ float* x, __gm__ float* y, int fault", TURNS)
+    right, apart, held = (lang.launch(kernel, 1, floats(128), out(128), it, chip=A5) for it in range(3))
+    assert not right.findings
+    assert np.array_equal(right.outputs[0], floats(128))
+    assert ("pipe_hazard", "out", "in") in {(it.kind, mark(it.location), mark(it.other)) for it in apart.findings}
+    assert mark(only(held.findings, "illegal_instruction").location) == "lock"
+    with pytest.raises(ascendc.NotModelledError, match="arithmetic on this element type"):
+        lang.launch(kernel, 1, floats(128), out(128), 3, chip=A5)
+
+
+TRAITS = """
+constexpr CastTrait WRAPS = {RegLayout::ZERO, SatMode::NO_SAT, MaskMergeMode::ZEROING, RoundMode::CAST_RINT};
+__simd_vf__ inline void Narrow(__ubuf__ int16_t* y) {
+    RegTensor<float> wide;
+    RegTensor<int16_t> narrow;
+    MaskReg all = CreateMask<float>();
+    Duplicate(wide, 65536 + 5);
+    Cast<int16_t, float, WRAPS>(narrow, wide, all);
+    StoreAlign(y, narrow, all);
+}
+"""
+OBEYS = """
+    __ubuf__ int16_t local[128];
+    if (obeys) SetCtrlSpr<60, 60>(0);
+    Narrow(local);
+    y[0] = local[0];
+"""
+
+
+def test_the_control_register_says_whether_a_cast_obeys_its_trait(cpp, any_compiler):
+    kernel = cpp("__gm__ int16_t* y, bool obeys", OBEYS, "using namespace AscendC::Reg;" + TRAITS)
+    assert [lang.launch(kernel, 1, out(1, np.int16), it, chip=A5).outputs[0][0] for it in (False, True)] == [32767, 5]

@@ -38,6 +38,7 @@ EXACT = {
     "__float2bfloat16_ru(257.0f)": 258,
     "Simt::Cast<int32_t, float, RoundMode::CAST_CEIL>(0.25f)": 1,
     "Simt::UintDiv(1000u, 0x24924925u, 3u)": 1000 // 7,
+    "[] { uint64_t m, s; GetUintDivMagicAndShift(m, s, 77ul); return Simt::UintDiv(1ul << 30, m, s); }()": 2**30 // 77,
     "__mulhi(-3, 1 << 30)": -1,
     "__clz(5) + 100 * __ffs(8)": 429,
     "__brev(6u) >> 28": 6,

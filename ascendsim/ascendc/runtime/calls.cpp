@@ -125,6 +125,7 @@ Call::Call(Routine routine, const Frame* frame) : routine_(routine), block_(curr
 Call::Call(Routine routine, Block& block, Site* site) : routine_(routine), block_(block), site_(site) {}
 
 Call& Call::operator<<(View view) {
+    if (view.is_only_moved && COMPUTES[static_cast<int>(routine_)]) refuse("arithmetic on this element type");
     Place place = place_of(block_, view);
     if (!place.region) halt(block_, Request::NO_MEMORY, site_, view.address);
     // With no elements marked as free of checks, every access takes the machine's full path.

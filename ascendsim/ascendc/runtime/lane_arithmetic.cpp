@@ -94,7 +94,9 @@ void convert(Word mode, Saturation saturation, const Operand& dst, const Operand
     Lanes taken(lanes * src.size, src.size), made(lanes * dst.size, dst.size);
     for (int lane = 0; lane < lanes; ++lane) taken.take(lane, source, lane * sources + source_part);
 
-    if (saturation != Saturation::UNKNOWN && !isa::register_casts_obey_traits()) saturation = Saturation::UNKNOWN;
+    if (saturation != Saturation::UNKNOWN) {
+        saturation = static_cast<Saturation>(isa::register_saturation(static_cast<Word>(saturation)));
+    }
     bool truncates = saturation == Saturation::OFF && !is_float(dst.dtype);
     Word operation = truncates ? facts::REGISTER_CONVERT_LOW_BITS_0 : facts::REGISTER_CONVERT_0;
     run(operation + mode, dst.dtype, src.dtype, made.bytes, taken.bytes, taken.bytes, lanes);

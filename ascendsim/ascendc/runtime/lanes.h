@@ -21,6 +21,8 @@ struct Unit {
         Word length;
     };
     std::vector<Unflushed> unflushed;
+    Word mutexes[facts::MUTEXES][layouts::FLAG_BYTES / sizeof(Word)] = {};
+    uint32_t mutexes_taken = 0;
 };
 Unit& unit();
 

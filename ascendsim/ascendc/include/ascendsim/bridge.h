@@ -15,6 +15,7 @@ struct View {
     uint64_t address;
     uint64_t origin;  // an address in the same allocation, however far `address` has strayed
     DType dtype;
+    bool is_only_moved = false;
 };
 
 struct Scalar {

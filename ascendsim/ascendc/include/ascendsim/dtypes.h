@@ -59,6 +59,10 @@ inline constexpr DType dtype_of<float> = DType::float32;
 template <>
 inline constexpr DType dtype_of<double> = DType::float64;
 
+// Whether the machine takes it for an unsigned integer, though it is some other kind of number.
+template <class T>
+inline constexpr bool is_only_moved = false;
+
 template <class T>
 inline constexpr uint64_t elements_per_byte = 1;
 template <>

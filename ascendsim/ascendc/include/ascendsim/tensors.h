@@ -43,7 +43,7 @@ class Tensor {
 public:
     using PrimType = AscendC::PrimT<T>;
 
-    ASCENDSIM_API operator View() const { return {address_, origin_, dtype_of<PrimType>}; }
+    ASCENDSIM_API operator View() const { return {address_, origin_, dtype_of<PrimType>, is_only_moved<PrimType>}; }
 
     void SetShapeInfo(AscendC::ShapeInfo info) {
         shape_ = static_cast<const AscendC::ShapeInfo*>(keep(&info, sizeof info));

@@ -97,6 +97,10 @@ void store_unaligned(View dst, const Operand& src, Unaligned& held, Word length)
 void store_squeezed(View dst, const Operand& src, Unaligned& held);
 void flush(View end, Unaligned& held);
 
+Word mutex(Word number);  // the address of what the machine knows of it
+Word take_mutex();
+void give_mutex_back(Word number);
+
 // The body of a register function.
 struct Scope {
     ASCENDSIM_API Scope() { begin_function(); }

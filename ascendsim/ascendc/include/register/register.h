@@ -4,4 +4,5 @@
 #include "register/arithmetic.h"
 #include "register/debugging.h"
 #include "register/moves.h"
+#include "register/mutexes.h"
 #include "register/transfers.h"

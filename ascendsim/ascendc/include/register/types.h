@@ -5,6 +5,7 @@
 #include "ascendsim/comparisons.h"
 #include "ascendsim/reductions.h"
 #include "register/bridge.h"
+#include "register/stored_types.h"
 
 #define __VEC_SCOPE__ if (::ascendsim::registers::Scope ascendsim_scope; true)
 

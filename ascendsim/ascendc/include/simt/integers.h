@@ -89,3 +89,15 @@ ASCENDSIM_API T BytePerm(T low, T high, T selector) {
 }
 
 }  // namespace AscendC::Simt
+
+namespace AscendC {
+
+template <class T>
+void GetUintDivMagicAndShift(T& magic, T& shift, T divisor) {
+    static_assert(std::is_unsigned_v<T> && sizeof(T) >= 4, "GetUintDivMagicAndShift takes uint32_t or uint64_t");
+    if (divisor == 0) ascendsim::fault("was given a divisor of 0");
+    shift = 8 * sizeof(T) - __clz<T>(divisor - 1);
+    magic = static_cast<T>((((__uint128_t{1} << shift) - divisor) << 8 * sizeof(T)) / divisor + 1);
+}
+
+}  // namespace AscendC

@@ -196,6 +196,10 @@ ASCENDSIM_API void Sincospi(T x, T& sine, T& cosine) {
 
 }  // namespace AscendC::Simt
 
+#ifndef INFINITY
+#define INFINITY (__builtin_inff())
+#define NAN (__builtin_nanf(""))
+#endif
 #define ASCRT_INF_F __builtin_inff()
 #define ASCRT_NAN_F __builtin_bit_cast(float, 0x7FFFFFFF)
 #define ASCRT_MIN_DENORM_F __FLT_DENORM_MIN__

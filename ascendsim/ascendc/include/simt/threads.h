@@ -13,6 +13,7 @@ requires std::is_invocable_v<decltype(function), Arguments&...> ASCENDSIM_API vo
 ASCENDSIM_API void asc_syncthreads() { ascendsim::simt::barrier(); }
 ASCENDSIM_API void __syncthreads() { ascendsim::simt::barrier(); }
 ASCENDSIM_API void asc_threadfence() { ascendsim::simt::fence(); }
+ASCENDSIM_API void __threadfence() { ascendsim::simt::fence(); }
 ASCENDSIM_API void asc_threadfence_block() { ascendsim::simt::fence(); }
 
 // Every thread here sees every store at once, so a hint about a cache changes nothing.

@@ -23,6 +23,7 @@ from ...state.regions import GARBAGE
 from ...state.registers import ADDRESSED_BYTES, FIRST_EARLY_MARK, order_at
 from ...target.memories import UB
 from ...target.pipes import V
+from ..scalar.controls import GOVERNS_CASTS, WRAPS_CASTS, controls
 
 UB_TOO_LARGE = rule("cannot address a UB of more than {most} bytes")
 NEVER_FLUSHED = problem(
@@ -155,6 +156,8 @@ def register_vector_mask(core: State, word: int) -> int:
 
 
 @routine
-def register_casts_obey_traits(core: State) -> int:
-    """Or else the control register decides whether they saturate, as it does at first."""
-    return 0
+def register_saturation(core: State, asked: int) -> int:
+    """Whether a cast saturates: 1, 0, or -1 for integers alone. At first the control register overrides its trait."""
+    if not controls(core) & GOVERNS_CASTS:
+        return asked
+    return 0 if controls(core) & WRAPS_CASTS else -1

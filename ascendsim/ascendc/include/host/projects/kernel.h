@@ -4,6 +4,14 @@
 #include "graph/c_types.h"
 #include "kernel_operator.h"
 
+#if __NPU_ARCH__ == 3510
+// The toolkit's private headers leave these in every kernel's sight, and operators have come to use them.
+inline namespace ascendsim_numbers {
+constexpr uint32_t TWO = 2, THREE = 3, FOUR = 4, FIVE = 5, SIX = 6, SEVEN = 7, EIGHT = 8, NINE = 9, SIXTEEN = 16;
+constexpr uint32_t THIRTY_TWO = 32;
+}  // namespace ascendsim_numbers
+#endif
+
 #define __tiling_data_ptr__
 #define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, tiling) \
     const Struct* name = reinterpret_cast<const Struct*>(tiling);
