@@ -173,6 +173,23 @@ def test_pdb_steps_across_a_barrier():
     assert "x[999:] (float32 in global memory): [3.0]" in transcript.getvalue()
 
 
+def test_pdb_takes_an_instruction_as_one_step():
+    transcript = io.StringIO()
+
+    @kernel(compiled=False)
+    def stopped(core, x):
+        commands = io.StringIO("step\nstep\np first\ncontinue\n")
+        pdb.Pdb(stdin=commands, stdout=transcript, nosigint=True, readrc=False).set_trace()
+        first = x[1:].get_value(index=0)
+        tile = core.buffer(8, float32)
+        core.duplicate(tile, first, 8)
+        core.duplicate(tile, 0, 0)
+
+    launch(stopped, 1, X)
+    assert "--Call--" not in transcript.getvalue()
+    assert str(float(X[1])) in transcript.getvalue()
+
+
 def test_a_tensor_kept_past_its_block_is_an_error():
     kept = []
     launch(kernel(lambda core, x: kept.append(x), compiled=False), 1, X)

@@ -50,9 +50,9 @@ def add_one(install, home):
     return int(subprocess.run(command, cwd=install.parent, env=environment, check=True, stdout=subprocess.PIPE).stdout)
 
 
-def add_one_with_cache(install, cache):
+def add_one_with_cache(install, cache, first=""):
     environment = os.environ | {"PYTHONPATH": str(install.parent), "NUMBA_CACHE_DIR": str(cache)}
-    command = [sys.executable, "-B", "-c", ADD_ONE]
+    command = [sys.executable, "-B", "-c", first + ADD_ONE]
     return int(subprocess.run(command, cwd=install.parent, env=environment, check=True, stdout=subprocess.PIPE).stdout)
 
 
@@ -76,9 +76,17 @@ def test_a_cache_serves_another_installation_and_survives_damage(install, tmp_pa
 def test_an_edit_to_another_file_never_runs_stale_code(install, tmp_path):
     assert add_one(install, tmp_path) == 6
     assert list(install.rglob("*run_loop*.nbc"))
-    source = install / "simulator" / "isa" / "vector" / "arithmetic.py"  # the cached loop is in loops.py
+    source = install / "simulator" / "isa" / "operations.py"  # the cached loop is in loops.py
     source.write_text(source.read_text().replace("old: b,", "old: b - 2,", 1))
     assert add_one(install, tmp_path) == 4
+
+
+def test_a_process_that_outlives_an_edit_leaves_no_stale_code(install, tmp_path):
+    source = install / "simulator" / "isa" / "operations.py"
+    edited = source.read_text().replace("old: b,", "old: b - 2,", 1)
+    edit = f"import pathlib, ascendsim.lang\npathlib.Path({str(source)!r}).write_text({edited!r})\n"
+    assert add_one_with_cache(install, tmp_path / "cache", edit) == 6
+    assert add_one_with_cache(install, tmp_path / "cache") == 4
 
 
 @pytest.mark.parametrize("home_is_writable", [True, False])

@@ -21,7 +21,7 @@ from ..target.memories import UB
 from ..target.pipes import S
 from .trace import ISSUED, record_access, record_order
 
-_INSTRUCTIONS_BETWEEN_SIGNALS = 32
+_INSTRUCTIONS_BETWEEN_SIGNALS = 128
 
 INSIDE_THREADS = rule("cannot run inside a SIMT loop, nor after one that was left with `break`")
 

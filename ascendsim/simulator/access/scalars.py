@@ -5,10 +5,10 @@ A Value's origin is its mark or, in a replay, the tag of the event that made it.
 
 from ..checks.bounds import admit, missing_mark
 from ..checks.lossy import release_lossy_scalar
-from ..checks.polls import note_progress
-from ..checks.race_log import end_scatter, extend_last_entry, log_access, log_first_store
+from ..checks.polls import count_read, note_progress
+from ..checks.race_log import end_scatter, log_access, log_first_store, log_quickly, log_store_quickly
 from ..checks.races import keep_short
-from ..checks.shadows import define, is_clean, mark_of, origin, put_mark
+from ..checks.shadows import define, is_clean, is_element_clean, mark_of, origin, put_mark
 from ..checks.undefined import report_scalar_used, report_used
 from ..jit.bitmaps import set_few_bits
 from ..jit.elements import load_bits, size_log2, size_of
@@ -19,7 +19,8 @@ from ..state.handles import Tensor, Value, displaced, make_value
 from ..state.logs import ATOMIC, READ, WRITE
 from ..state.loops import ACCUMULATING, TENSORS, form_of, loop_of, source_of, target_of
 from ..state.origins import CLEAN, WRAPPED, is_undefined
-from ..state.regions import GARBAGE, INOUT, INPUT, Region
+from ..state.regions import GARBAGE, INPUT, Region
+from ..target.memories import GM
 from ..target.pipes import S
 from . import trace
 from .memory import issue, observe
@@ -43,11 +44,16 @@ def _reach(tensor: Tensor, index: int, access: int) -> int:
     return address
 
 
-@cold
-def load_element(tensor: Tensor, index: int, is_used: bool, line: int) -> tuple[int, int]:
-    """The bits, and their origin. One that `is_used` becomes a plain number at once."""
+@inlined
+def _is_plain_for_a_thread(core: State, region: Region, address: int, length: int) -> bool:
+    """Whether the access is to bytes of writable global memory that no scalar cache holds."""
+    is_plain = (core.checking == CHECKING) & (core.threads.count != 0) & (region.role != INPUT) & (region.memory == GM)
+    return is_plain & (region.stored_lines == 0) & (region.base <= address <= region.base + region.size - length)
+
+
+@inlined
+def _load_with_checks(tensor: Tensor, index: int, is_used: bool) -> tuple[int, int]:
     core, region = tensor.core, tensor.region
-    core.site = line
     address = _reach(tensor, index, READ)
     if address == 0:
         is_marked = core.checking != UNCHECKED and core.checking != TRACING and not is_used
@@ -66,10 +72,30 @@ def load_element(tensor: Tensor, index: int, is_used: bool, line: int) -> tuple[
     return bits, mark
 
 
+@cold
+def load_element(tensor: Tensor, index: int, is_used: bool, line: int) -> tuple[int, int]:
+    """The bits, and their origin. One that `is_used` becomes a plain number at once."""
+    core, region, length = tensor.core, tensor.region, size_of(tensor.code)
+    core.site = line
+    address = displaced(tensor.address, index, size_log2(tensor.code))
+    is_plain = _is_plain_for_a_thread(core, region, address, length) and is_element_clean(region, address, length)
+    if is_plain and count_read(core, address):
+        if not log_quickly(core, region, address, length, READ):
+            _log_slowly(core, region, address, length, READ)
+        return load_bits(address, tensor.code), CLEAN
+    return _load_with_checks(tensor, index, is_used)
+
+
 @inlined
 def store_element(tensor: Tensor, index: int, bits: int, code: int, source: int) -> int:
     """Returns the address to store at, or 0. `code` and `source` are the dtype and origin of what became `bits`."""
     core, region, length = tensor.core, tensor.region, size_of(tensor.code)
+    address = displaced(tensor.address, index, size_log2(tensor.code))
+    is_plain = _is_plain_for_a_thread(core, region, address, length) and not source
+    if is_plain and log_store_quickly(core, region, address, length):
+        note_progress(core, address)
+        define(region, address, address + length)
+        return address
     core.operand.bits = bits
     address = _reach(tensor, index, WRITE)
     if address == 0 or not core.checking:
@@ -140,20 +166,19 @@ def wrapped_scalar(core: State, code: int) -> int:
 def update_quickly(tensor: Tensor, address: int, value: Value) -> bool:
     """`update_element` for a thread, where there is little to check. Returns whether that is so."""
     core, region, length = tensor.core, tensor.region, size_of(tensor.code)
-    is_plain = core.checking == CHECKING and region.role == INOUT and not value.origin | region.stored_lines
-    if not likely(
-        is_plain and region.base <= address <= region.base + region.size - length and not region.shadow.clean
-    ):
+    if not likely(_is_plain_for_a_thread(core, region, address, length) and not value.origin):
+        return False
+    if not likely(is_element_clean(region, address, length)):
         return False
     note_progress(core, address)
-    if not extend_last_entry(core, region, address, length, ATOMIC):
-        _log_atomic(core, region, address, length)
+    if not log_quickly(core, region, address, length, ATOMIC):
+        _log_slowly(core, region, address, length, ATOMIC)
     return True
 
 
 @cold
-def _log_atomic(core: State, region: Region, address: int, length: int) -> None:
-    log_access(core, region, address, length, ATOMIC, 0)
+def _log_slowly(core: State, region: Region, address: int, length: int, access: int) -> None:
+    log_access(core, region, address, length, access, 0)
     keep_short(core, region)
 
 

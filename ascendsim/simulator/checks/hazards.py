@@ -6,7 +6,7 @@ issued, so they must wait for earlier writes, but nothing has to wait for them.
 
 from ...findings import Kind
 from ..jit.elements import element
-from ..jit.memory import byte_at, fill_bytes, likely, move_bytes, set_byte
+from ..jit.memory import byte_at, fill_bytes, likely, move_bytes, set_byte, trailing_zeros
 from ..jit.records import clear, copy_record
 from ..jit.routine import inlined, routine
 from ..state.cores import State
@@ -17,7 +17,7 @@ from ..target.pipes import PIPE_NAMES, PIPES, S
 from .order import auto_synced, await_pipe, in_order, precedes
 from .peers import check_order, core_of
 from .problems import Description, Event, problem, report
-from .segments import absorb_next, cut, have_one_history, segment_from, start_of_segment
+from .segments import absorb_next, cut, have_one_history, segment_from, start_of_segment, take_from_next
 from .shadows import share_local_memory
 from .undefined import overrun_cause
 
@@ -115,7 +115,9 @@ def _check_last_write(core: State, region: Region, segment: Segment, offset: int
 
 @inlined
 def _check_reads(core: State, region: Region, segment: Segment, offset: int, reported: int) -> int:
-    for pipe in range(PIPES):
+    pipes = segment.reading_pipes
+    while pipes:
+        pipe, pipes = trailing_zeros(pipes), pipes & pipes - 1
         stamp, site = segment.read_stamps[pipe], segment.read_sites[pipe]
         if stamp == core.serial:
             stamp, site = segment.displaced_stamp, segment.displaced_site
@@ -129,6 +131,7 @@ def _keep_read(segment: Segment, pipe: int, stamp: int, site: int) -> None:
     if segment.read_stamps[pipe] < stamp:
         segment.displaced_stamp, segment.displaced_site = segment.read_stamps[pipe], segment.read_sites[pipe]
         segment.read_stamps[pipe], segment.read_sites[pipe] = stamp, site
+        segment.reading_pipes |= 1 << pipe
 
 
 @inlined
@@ -225,6 +228,26 @@ def _meet_gathers(core: State, start: int, end: int) -> None:
     segments.gather_count = kept
 
 
+@inlined
+def _continues_scalar_stores(core: State, region: Region, start: int, end: int) -> bool:
+    """Add a store to the segment before it, if a loop's earlier stores made that one. Returns whether they did."""
+    segments = core.segments
+    before = segment_from(segments, start_of_segment(segments, region, start - 1))
+    is_alike = before.write_pipe == S and before.write_stamp == core.order.scalar_stamp and before.reading_pipes == 0
+    if not (is_alike and before.write_site == core.site and before.end == start):
+        return False
+    following = segment_from(segments, start)
+    if following.end < end:
+        return False
+    _check_last_write(core, region, following, start, True, 0)
+    _check_reads(core, region, following, start, 0)
+    if following.end == end:
+        absorb_next(segments, before)
+    else:
+        take_from_next(segments, before, end)
+    return True
+
+
 @routine
 def check_write(core: State, region: Region, address: int, length: int) -> None:
     segments, start = core.segments, address - core.local
@@ -232,6 +255,8 @@ def check_write(core: State, region: Region, address: int, length: int) -> None:
     _require_alive(core, region, address)
     if segments.gather_count and start < segments.gather_high and segments.gather_low < end:
         _meet_gathers(core, start, end)
+    if core.pipe == S and start and _continues_scalar_stores(core, region, start, end):
+        return
     cut(segments, region, start)
     cut(segments, region, end)
     segment = segment_from(segments, start)

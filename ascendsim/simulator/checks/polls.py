@@ -15,6 +15,7 @@ from .race_log import OBSERVED, kind_of
 from .scalar_cache import check_polled_lines
 
 _MOST_READS_IN_A_PASS = 1023
+_READS_AFTER_PROGRESS = 63  # that are only counted, so that a loop that does its work pays nothing more
 
 
 @routine
@@ -22,7 +23,7 @@ def end_spin(core: State) -> None:
     spin = core.spin
     if spin.is_suspected:
         ask(core, Ask.SPIN_ENDED.value)
-    spin.target, spin.reads, spin.most_reads = 0, 0, 0
+    spin.target, spin.reads, spin.most_reads = 0, 0, _READS_AFTER_PROGRESS
 
 
 @inlined
@@ -73,11 +74,18 @@ def _look_at_read(core: State, region: Region, address: int, length: int) -> Non
 
 
 @inlined
-def note_read(core: State, region: Region, address: int, length: int) -> None:
-    """Call before a read of memory that another core could change. The core may wait here."""
+def count_read(core: State, address: int) -> bool:
+    """`note_read` where there is nothing to do but count. Returns whether that is so."""
     spin = core.spin
     may_poll = spin.is_watched | spin.is_declared | core.launch.has_polls
-    if likely(address != spin.target and spin.reads < spin.most_reads and not may_poll):
-        spin.reads += 1
-    else:
+    if not likely(address != spin.target and spin.reads < spin.most_reads and not may_poll):
+        return False
+    spin.reads += 1
+    return True
+
+
+@inlined
+def note_read(core: State, region: Region, address: int, length: int) -> None:
+    """Call before a read of memory that another core could change. The core may wait here."""
+    if not count_read(core, address):
         _look_at_read(core, region, address, length)

@@ -3,11 +3,11 @@
 from ..jit.bitmaps import bitmap_size, few_bits, fill_bits, find_bit, set_few_bits
 from ..jit.elements import CODE, by_dtype, element, size_log2, unsigned_of_size
 from ..jit.formulas import Packing, formula
-from ..jit.memory import calloc, fill_bytes, free, move_bytes, realloc, trailing_zeros
+from ..jit.memory import calloc, fill_bytes, free, likely, move_bytes, realloc, trailing_zeros
 from ..jit.records import clear, size_in_bytes
 from ..jit.routine import family, inlined, routine
 from ..state.cores import State
-from ..state.logs import NO_THREAD, WRITE, WRITE_BACK, Access, RaceLog, access_at, context_at
+from ..state.logs import NO_THREAD, READ, WRITE, WRITE_BACK, Access, RaceLog, access_at, context_at
 from ..state.regions import BUFFER, WORKSPACE, Region
 from ..state.requests import allocated
 from ..target.dtypes import CODES, UINT8, UINT32
@@ -104,15 +104,41 @@ def _extends(last: Access, start: int, length: int, thread: int, threads: int) -
 
 
 @inlined
-def extend_last_entry(core: State, region: Region, address: int, length: int, access: int) -> bool:
-    """The quick way to log a thread's read or atomic. Returns whether it was possible."""
+def _repeats(log: RaceLog, start: int, length: int, traits: int) -> bool:
+    """Whether the last two entries, of two threads, are this same access. No third thread is both of those."""
+    last, before = log.entries[log.length - 1], log.entries[max(0, log.length - 2)]
+    are_alike = (last.start == start) & (before.start == start) & (last.length == length) & (before.length == length)
+    is_one_site = (last.context == before.context) & (last.traits == traits) & (before.traits == traits)
+    return are_alike & is_one_site & (last.thread != before.thread)
+
+
+@inlined
+def log_quickly(core: State, region: Region, address: int, length: int, access: int) -> bool:
+    """A thread's access to one element, if the log has room and its last entry is from the same site."""
     log = region.log
-    if not _goes_on(core, log):
+    if not likely(_goes_on(core, log) and log.length < log.capacity):
         return False
-    last = log.entries[log.length - 1]
-    return last.traits & ~ONE_THREAD == _traits(access, trailing_zeros(length)) and _extends(
-        last, address - region.base, length, current_thread(core), core.threads.count
-    )
+    last, start, thread = log.entries[log.length - 1], address - region.base, current_thread(core)
+    traits = _traits(access, trailing_zeros(length))
+    if access == READ and _repeats(log, start, length, traits):
+        return True
+    if not (last.traits & ~ONE_THREAD == traits and _extends(last, start, length, thread, core.threads.count)):
+        log.kinds |= 1 << access
+        _append(core, log, last.context, start, length, thread, traits)
+    return True
+
+
+@inlined
+def log_store_quickly(core: State, region: Region, address: int, length: int) -> bool:
+    """`log_quickly` for a store, if it is the first to its bytes."""
+    log, start = region.log, address - region.base
+    if log.stored == 0 or log.latest or start & length - 1 or few_bits(log.stored, start, length):
+        return False
+    if not log_quickly(core, region, address, length, WRITE):
+        return False
+    set_few_bits(log.stored, start, length)
+    log.store_ends |= length
+    return True
 
 
 @inlined

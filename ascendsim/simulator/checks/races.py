@@ -20,6 +20,7 @@ from .race_log import CHANGES, JUDGED, LIVE, REST, kind_of
 
 _CONTEXT_WEIGHT = 8  # in entries
 _CACHED_LOG = 1 << 13  # a weight that stays in the host's cache
+_BYTES_FOR_EACH_LONGEST_LOG = 1 << 24  # a log with one entry for each element would not get shorter
 _VISITS_BETWEEN_SIGNALS = 1 << 16
 _CUT_WORDS = 2  # for each 64 places: the bits of those that are cuts, and the number of cuts before them
 
@@ -257,8 +258,7 @@ def _shorten(core: State, region: Region) -> None:
 @inlined
 def keep_short(core: State, region: Region) -> None:
     """A log must not grow with a loop that goes over the same bytes."""
-    log = region.log
-    if _weight(log) > (
-        2 * log.kept + min(core.launch.longest_log, _CACHED_LOG) if log.kept else core.launch.longest_log
-    ):
+    log, longest = region.log, core.launch.longest_log
+    first_limit = longest * (1 + region.size // _BYTES_FOR_EACH_LONGEST_LOG)
+    if _weight(log) > (2 * log.kept + min(longest, _CACHED_LOG) if log.kept else first_limit):
         _shorten(core, region)

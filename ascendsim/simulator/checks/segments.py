@@ -57,6 +57,15 @@ def absorb_next(segments: Segments, segment: Segment) -> None:
 
 
 @inlined
+def take_from_next(segments: Segments, segment: Segment, end: int) -> None:
+    """Move the boundary between two segments to `end`, which lies within the later one."""
+    set_element(INT32, segments.numbers, end, element(INT32, segments.numbers, segment.end))
+    clear_bit(segments.starts, segment.end)
+    set_few_bits(segments.starts, end, 1)
+    segment.end = end
+
+
+@inlined
 def have_one_history(first: Segment, second: Segment) -> bool:
     return same_bytes(first.address + _HISTORY, second.address + _HISTORY, size_in_bytes(first) - _HISTORY)
 

@@ -3,9 +3,9 @@
 A mark follows a value wherever it is moved or computed. It is a finding only where the value is used.
 """
 
-from ..jit.bitmaps import fill_bits, find_bit
+from ..jit.bitmaps import few_bits, fill_bits, find_bit, set_few_bits
 from ..jit.elements import size_log2
-from ..jit.memory import byte_at, fill_bytes, set_byte
+from ..jit.memory import byte_at, fill_bytes, set_byte, word_at
 from ..jit.routine import inlined, routine
 from ..state.cores import State
 from ..state.handles import Tensor, end_of
@@ -13,6 +13,7 @@ from ..state.origins import CLEAN, FIRST_LOSSY, FIRST_UNDEFINED, MARKS, UNWRITTE
 from ..state.regions import INOUT, OUTPUT, Region, is_local, region_at
 from .undefined import report_stored
 
+_WORD_BYTES = 8
 PAGE_SHIFT = 10  # `Shadows.marked_pages` has a bit for each KiB in which some mark may not be 0
 
 
@@ -55,6 +56,13 @@ def first_marked(region: Region, start: int, end: int) -> int:
 
 
 @inlined
+def is_element_clean(region: Region, address: int, length: int) -> bool:
+    """A quick test, which says no to an element whose bits straddle two words of the bitmap."""
+    shadow = region.shadow
+    return shadow.clean == 0 or few_bits(shadow.clean, address - shadow.start, length) == (1 << length) - 1
+
+
+@inlined
 def is_clean(tensor: Tensor, count: int) -> bool:
     end = end_of(tensor, count)
     return first_marked(tensor.region, tensor.address, end) == end
@@ -64,7 +72,10 @@ def is_clean(tensor: Tensor, count: int) -> bool:
 def define(region: Region, start: int, end: int) -> None:
     shadow = region.shadow
     if shadow.clean and not (region.base <= start and end <= shadow.clean_end):
-        fill_bits(shadow.clean, start - shadow.start, end - shadow.start, 1)
+        if (start - shadow.start & 63) + end - start < 64:
+            set_few_bits(shadow.clean, start - shadow.start, end - start)
+        else:
+            fill_bits(shadow.clean, start - shadow.start, end - shadow.start, 1)
         shadow.written_end = max(shadow.written_end, end)
         if region.base <= start <= shadow.clean_end and not shadow.is_shared:
             shadow.clean_end = end
@@ -114,6 +125,16 @@ def put_mark(core: State, region: Region, start: int, end: int, mark: int) -> No
             fill_bytes(shadow.marks + low, mark, high - low)
 
 
+@inlined
+def _end_of_run(marks: int, start: int, end: int) -> int:
+    """The first position in [start, end) whose mark differs from that at `start`, or `end`."""
+    while start + _WORD_BYTES < end and word_at(marks + start, 0) == word_at(marks + start + 1, 0):
+        start += _WORD_BYTES
+    while start + 1 < end and byte_at(marks, start) == byte_at(marks, start + 1):
+        start += 1
+    return start + 1
+
+
 @routine
 def merge_marks(core: State, region: Region, start: int, end: int, shift: int, into: int) -> int:
     """Raise each byte at `into` to the mark of its lane of `1 << shift` bytes. Returns the greatest of those marks."""
@@ -121,15 +142,14 @@ def merge_marks(core: State, region: Region, start: int, end: int, shift: int, i
     hole = first_marked(region, start, end)
     while hole < end:
         stop = shadow.start + find_bit(shadow.clean, hole - shadow.start, end - shadow.start, 1)
-        unwritten = CLEAN
-        for address in range(hole, stop):
-            mark = byte_at(shadow.marks, address - shadow.start) if shadow.marks else CLEAN
+        unwritten, marks = CLEAN, shadow.marks - shadow.start
+        while hole < stop:
+            mark, run_end = (byte_at(marks, hole), _end_of_run(marks, hole, stop)) if shadow.marks else (CLEAN, stop)
             if mark == CLEAN:
-                unwritten = mark = unwritten if unwritten else origin(core, UNWRITTEN, region, address, stop)
-            if into:
-                lane = (address - start) >> shift
+                unwritten = mark = unwritten if unwritten else origin(core, UNWRITTEN, region, hole, stop)
+            for lane in range((hole - start) >> shift, ((run_end - 1 - start) >> shift) + 1 if into else 0):
                 set_byte(into, lane, max(mark, byte_at(into, lane)))
-            greatest = max(greatest, mark)
+            greatest, hole = max(greatest, mark), run_end
         hole = first_marked(region, stop, end)
     return greatest
 
@@ -146,9 +166,7 @@ def put_marks(core: State, region: Region, start: int, count: int, shift: int, m
     define(region, start, start + (count << shift))
     lane = 0
     while lane < count:
-        first, mark = lane, byte_at(marks, lane)
-        while lane < count and byte_at(marks, lane) == mark:
-            lane += 1
+        first, mark, lane = lane, byte_at(marks, lane), _end_of_run(marks, lane, count)
         if mark:
             put_mark(core, region, start + (first << shift), start + (lane << shift), mark)
 

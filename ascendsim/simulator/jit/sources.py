@@ -4,11 +4,13 @@ import functools
 import hashlib
 import re
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[2]
 _BRIDGE = Path(__file__).parent
+_IMPORTED_AT = time.time()
 _RELATIVE_IMPORT = re.compile(rb"^from (\.+)([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 
@@ -34,6 +36,8 @@ def _read(path: Path) -> tuple[bytes, tuple[Path, ...]]:
         imported += _files_of(module)
         for member in re.findall(rb"\w+", members) if module.is_dir() else ():
             imported += _files_of(module / member.decode())
+    if _IMPORTED_AT < path.stat().st_mtime <= time.time():  # this process may be running the file's older text
+        source += str(_IMPORTED_AT).encode()
     return hashlib.sha256(source).digest(), tuple(imported)
 
 

@@ -1,6 +1,7 @@
 """The host memory of a simulated core. Arenas are pooled, because touching fresh pages costs more than a small run."""
 
 import ctypes
+import functools
 import mmap
 from collections import defaultdict
 
@@ -81,7 +82,7 @@ class Arena:
     @staticmethod
     def take(capacities: tuple[int, ...], has_pipes: bool) -> "Arena":
         """For local memories of these sizes."""
-        size = max(1, -(-sum(map(_whole_blocks, capacities)) // _SIZE_STEP)) * _SIZE_STEP
+        size = _size_for(capacities)
         try:
             arena = _POOLS[size, has_pipes].pop()
         except IndexError:
@@ -95,6 +96,11 @@ class Arena:
         size, _ = self._kind
         if len(_POOLS[self._kind]) * size < _POOLED_BYTES:
             _POOLS[self._kind].append(self)
+
+
+@functools.lru_cache
+def _size_for(capacities: tuple[int, ...]) -> int:
+    return max(1, -(-sum(map(_whole_blocks, capacities)) // _SIZE_STEP)) * _SIZE_STEP
 
 
 def _whole_blocks(length: int) -> int:

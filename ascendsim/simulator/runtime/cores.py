@@ -11,7 +11,7 @@ import greenlet
 from ...chips import ASCEND_910B, simt_capacity
 from ...findings import Finding, Kind
 from ..checks.budget import STEPS_BETWEEN_COUNTS
-from ..state.handles import Core
+from ..state.handles import Core, Tensor
 from ..state.launches import Launch
 from ..state.requests import Ask
 from ..state.sites import Site, site_at
@@ -24,6 +24,7 @@ from .global_memory import GlobalTensor
 from .launchable import Entry, Launchable
 from .ledger import Ledger
 from .lifecycle import begin_block, finish_block, retire_block
+from .stepping import step_over_instructions
 
 
 class Halted(BaseException):
@@ -55,6 +56,14 @@ class LaunchPlan:
         return list(dict.fromkeys(it for it in self.arguments if isinstance(it, GlobalTensor)))
 
     @cached_property
+    def _handle_words(self) -> list[tuple[int, ...] | None]:
+        return [it._handle_words(self.checking) if isinstance(it, GlobalTensor) else None for it in self.arguments]
+
+    def arguments_on(self, core: Core) -> tuple[Any, ...]:
+        pairs = zip(self.arguments, self._handle_words, strict=True)
+        return core, *[Tensor(core._words + words, core) if words else it for it, words in pairs]
+
+    @cached_property
     def capacities(self) -> tuple[int, ...]:
         kernel, chip = self.kernel, self.context.chip
         capacities = kernel._core_kind.capacities
@@ -80,11 +89,12 @@ class LaunchPlan:
 
     @cached_property
     def roles(self) -> list[dict[str, int]]:
-        """The fields that differ between the cores of a block."""
+        """Those fields and the rest, for each of the cores of a block."""
         kinds = [(CUBE_CORE, VECTOR_CORE, 0)] * self.kernel.mix.cubes
         kinds += [(VECTOR_CORE, CUBE_CORE, position) for position in range(self.kernel.mix.vectors)]
         return [
             {
+                **self.settings,
                 "is_cube": own is CUBE_CORE,
                 "sub_block": position,
                 "absent_pipes": sum(1 << pipe for pipe in other.pipes if pipe not in own.pipes),
@@ -111,10 +121,10 @@ class CoreRunner:
         self._arena = Arena.take(plan.capacities, plan.kernel.pipes)
         self._steps = 0
         self._compiled_call: Callable[[], None] | None = None
-        self.state = self._arena.state
-        self.state.host = id(self)
-        for field, value in (plan.settings | plan.roles[role]).items():
-            setattr(self.state, field, value)
+        self.state = state = self._arena.state
+        state.host = id(self)
+        for field, value in plan.roles[role].items():
+            setattr(state, field, value)
 
     def begin(self, number: int) -> None:
         """As the launch's core of that number, which is its block's unless the kernel is mixed."""
@@ -140,9 +150,11 @@ class CoreRunner:
     def _bind_and_call(self, block: int) -> None:
         __tracebackhide__ = True
         plan, core = self.plan, Core(self.state, self)
-        arguments = (core, *(it._bind(core) if isinstance(it, GlobalTensor) else it for it in plan.arguments))
+        arguments = plan.arguments_on(core)
         entry = plan.entry(block, arguments)
-        if entry is not plan.kernel.function:  # compiled code keeps no handle, so later blocks can have these
+        if entry is plan.kernel.function:
+            step_over_instructions()
+        else:  # compiled code keeps no handle, so later blocks can have these
             self._compiled_call = partial(entry, *arguments)
         try:
             entry(*arguments)

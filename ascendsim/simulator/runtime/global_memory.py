@@ -1,5 +1,6 @@
 """Allocations in global memory, as the host holds them."""
 
+import mmap
 import os
 
 import numpy as np
@@ -8,7 +9,7 @@ from ...findings import Finding, Kind
 from ..checks.shadows import first_marked
 from ..jit.bitmaps import bitmap_size
 from ..jit.routine import routine
-from ..state.handles import Core, Tensor, needs_no_check
+from ..state.handles import needs_no_check
 from ..state.inspection import undefined_elements
 from ..state.regions import INPUT, OUTPUT, WORKSPACE, Region
 from ..state.sites import intern
@@ -23,6 +24,11 @@ def _first_marked(region: Region, start: int, end: int) -> int:
     return first_marked(region, start, end)
 
 
+def _untouched_zeros(size: int) -> np.ndarray:
+    """They cost nothing until they are written, whereas calloc clears memory that it has used before."""
+    return np.frombuffer(mmap.mmap(-1, size + 1, mmap.MAP_PRIVATE), np.uint8, size)
+
+
 class GlobalTensor:
     """An allocation on a `Device`. Passed to a launch, it reaches the kernel as a `Tensor`."""
 
@@ -34,19 +40,17 @@ class GlobalTensor:
         self._region = region = Region(base, size, GM, role, code_of(array.dtype), intern(name), base, base + size)
         if clean is None and checking and role in (OUTPUT, WORKSPACE):
             clean = np.zeros(bitmap_size(size), np.uint8)
-        self._clean, self._marks = clean, np.zeros(size, np.uint8) if role == WORKSPACE and clean is not None else None
+        self._clean, self._marks = clean, _untouched_zeros(size) if role == WORKSPACE and clean is not None else None
         if clean is not None:
             shadow = region.shadow
             shadow.start, shadow.clean_end, shadow.clean = base, base, clean.ctypes.data
             shadow.marks = 0 if self._marks is None else self._marks.ctypes.data
 
-    def _bind(self, core: Core) -> Tensor:
+    def _handle_words(self, checking: int) -> tuple[int, ...]:
+        """Those of a kernel's Tensor that follow its core."""
         region = self._region
-        readable = self._array.size if needs_no_check(core._state.checking, region.role) else 0
-        return Tensor(
-            (*core._words, region.address, region.base, region.code, readable, 0 if region.role == INPUT else readable),
-            core,
-        )
+        readable = self._array.size if needs_no_check(checking, region.role) else 0
+        return region.address, region.base, region.code, readable, 0 if region.role == INPUT else readable
 
     def _unwritten(self, start: int, count: int) -> Finding | None:
         """The finding for the undefined ones among these elements."""

@@ -16,6 +16,7 @@ class Segment(Record):
     write_pipe: int
     write_stamp: int
     write_site: int
+    reading_pipes: int  # a bit for each whose stamp is not 0
     read_stamps: Annotated[Words, PIPES]
     read_sites: Annotated[Words, PIPES]
     # The read that the latest one took the place of. The instruction that made the latest may yet write here.
