@@ -167,8 +167,9 @@ SCOPES = """
         MicroAPI::MaskReg all = MicroAPI::CreateMask<float>();
         MicroAPI::DataCopy(it, p);
         MicroAPI::Adds(it, it, 1, all);
-        MicroAPI::DataCopy(p, it, all);
+        MicroAPI::DataCopy<float, MicroAPI::PostLiteral::POST_MODE_UPDATE>(p, it, 64, all);
     }
+    Twice(p);  // the function has moved only its own copy of the pointer
     Order<HardEvent::V_MTE3>();
     DataCopy(Global(y), local, 64);
 """
@@ -187,7 +188,7 @@ def test_functions_follow_each_other_but_not_another_pipe(cpp, any_compiler):
     kernel = cpp("__gm__ float* x, __gm__ float* y, bool waits", SCOPES, TWICE)
     run = lang.launch(kernel, 1, floats(64), out(64), True, chip=A5)
     assert not run.findings
-    assert np.array_equal(run.outputs[0], 2 * floats(64) + 1)
+    assert np.array_equal(run.outputs[0], 4 * floats(64) + 2)
     first = lang.launch(kernel, 1, floats(64), out(64), False, chip=A5).findings[0]
     assert (first.kind, mark(first.location), mark(first.other)) == ("pipe_hazard", "load", "copy")
 

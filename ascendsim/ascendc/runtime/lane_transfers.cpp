@@ -118,9 +118,22 @@ void begin_function() {
 void end_function() {
     Block& block = block_in_function();
     if (--block.function_depth || !block.registers) return;
+    const void* callers_stack = ASCENDSIM_FRAME->caller + 1;  // those below it have ended with their functions
+    for (auto [variable, size, original] : unit().updated) {
+        if (variable >= callers_stack) std::memcpy(variable, &original, size);
+    }
+    unit().updated.clear();
     for (auto [held, site, length] : std::exchange(unit().unflushed, {})) {
         (Call(Routine::register_unflushed, block, site).core() << length).run<2>();
     }
+}
+
+void keep_for_caller(void* variable, int size) {
+    auto& updated = unit().updated;
+    auto is_it = [&](const Unit::Updated& it) { return it.variable == variable; };
+    if (current().function_depth == 0 || std::any_of(updated.begin(), updated.end(), is_it)) return;
+    updated.push_back({variable, size, 0});
+    std::memcpy(&updated.back().original, variable, size);
 }
 
 void barrier(Word sources, Word targets) {

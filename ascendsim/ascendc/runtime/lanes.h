@@ -21,6 +21,12 @@ struct Unit {
         Word length;
     };
     std::vector<Unflushed> unflushed;
+    struct Updated {
+        void* variable;
+        int size;
+        uint64_t original;
+    };
+    std::vector<Updated> updated;
     Word mutexes[facts::MUTEXES][layouts::FLAG_BYTES / sizeof(Word)] = {};
     uint32_t mutexes_taken = 0;
 };

@@ -52,6 +52,8 @@ enum class Saturation { UNKNOWN = -1, OFF, ON };
 
 void begin_function();
 void end_function();
+// Call before an instruction updates a pointer or a count. A function has its own copy, so its end undoes that.
+void keep_for_caller(void* variable, int size);
 void barrier(Word sources, Word targets);
 
 // Lanes that are off in `mask` become 0 or, with `merges`, stay. Without a mask all are on.

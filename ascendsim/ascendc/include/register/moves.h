@@ -37,6 +37,7 @@ MaskReg UpdateMask(uint32_t& count) {
     constexpr uint32_t all = lanes::lanes_in<RegTensor<T, trait>>;
     MaskReg mask;
     lanes::set_mask(mask.bits, all, count, 1);
+    lanes::keep_for_caller(&count, sizeof count);
     count = count > all ? count - all : 0;
     return mask;
 }

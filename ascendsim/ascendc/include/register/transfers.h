@@ -36,7 +36,9 @@ ASCENDSIM_API T* advanced(T* pointer, Word bytes) {
 template <bool moves, class T>
 ASCENDSIM_API View strided(T*& pointer, Word bytes) {
     View view = at(pointer, moves ? 0 : bytes);
-    if (moves) pointer = advanced(pointer, bytes);
+    if (moves)
+        keep_for_caller(const_cast<std::remove_cv_t<T>**>(&pointer), sizeof pointer),
+            pointer = advanced(pointer, bytes);
     return view;
 }
 
