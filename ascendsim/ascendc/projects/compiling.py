@@ -39,6 +39,7 @@ _GCC_FLAGS = (
     *("-fsanitize=integer-divide-by-zero,bounds", "-fsanitize-coverage=trace-pc"),
     *("-fpermissive", "-fno-diagnostics-show-caret"),
 )
+_EXPORTS = "{ global: ascendsim_ask; local: *; };"  # or reading its thousands of symbols takes longer than the build
 _STUB = 'void missing{0}() asm("{1}");\nvoid missing{0}() {{ ascendsim::refuse(R"name({2})name"); }}\n'
 
 
@@ -117,8 +118,12 @@ def framework(compiler: Compiler, root: Path) -> list[Path]:
 
 
 def _linked(compiler: Compiler, objects: Sequence[Path], subject: Path) -> Path:
-    key = cache.digest(compiler.linking, [it.parent.name for it in objects])
-    return cache.entry("libraries", key, lambda it: link(compiler, objects, it / "library.so", subject)) / "library.so"
+    def fill(folder: Path) -> None:
+        (folder / "exports").write_text(_EXPORTS)
+        link(compiler, [*objects, "-Xlinker", f"--version-script={folder / 'exports'}"], folder / "library.so", subject)
+
+    key = cache.digest(compiler.linking, _EXPORTS, [it.parent.name for it in objects])
+    return cache.entry("libraries", key, fill) / "library.so"
 
 
 def _undefined(library: Path, runtime: Runtime) -> list[str]:
