@@ -51,7 +51,8 @@ class Options:
 
     def words(self) -> list[str]:
         folders = (*self.include, INCLUDE, HEADERS, other_names(), generated(), *self.late)
-        return [*(f"-D{name}={value}" for name, value in self.defines.items()), *(f"-I{it}" for it in folders)]
+        defines = {"OPBASE_API": "", **self.defines} if self.late else self.defines  # opbase's own log.h would give it
+        return [*(f"-D{name}={value}" for name, value in defines.items()), *(f"-I{it}" for it in folders)]
 
 
 def _run(compiler: Compiler, words: Sequence[str | Path], subject: Path, text: bytes = b"") -> bytes:
