@@ -2,7 +2,7 @@
 #pragma GCC system_header
 #include_next <assert.h>
 
-#if defined(__ASCENDSIM__) && !defined(NDEBUG)
+#if defined(ASCENDSIM_API) && !defined(NDEBUG)  // which a project's host code lacks
 #undef assert
 #define assert(condition, ...)             \
     (static_cast<bool>(condition) ? void() \
