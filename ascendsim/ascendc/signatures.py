@@ -58,6 +58,8 @@ def _fields(struct: Any) -> Iterator[tuple[str, int, Type]]:
 
 def _type(entry: Any, *, is_inner: bool = False) -> Type:
     while entry is not None and _tag(entry) in _TRANSPARENT:
+        if is_inner and _tag(entry).endswith("reference_type"):  # as a member it may lead back to its own struct
+            return Type(kind="other", name="a reference", size=8)
         entry = _follow(entry, "type")
     if entry is None:
         return Type(kind="other", name="void", size=0)

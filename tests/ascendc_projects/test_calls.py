@@ -98,3 +98,9 @@ def test_the_caller_may_give_an_output():
 )
 def test_a_reference_is_given_what_it_takes(reference):
     np.testing.assert_array_equal(ascendc.operator(SCALE, reference=reference).reference(x=X), X * 2)
+
+
+def test_a_kernel_may_hold_a_class_that_refers_to_itself(edited):
+    node = "struct Node { Node& owner; } node{node};\nusing namespace AscendC;"
+    op = ascendc.operator(edited("scale", ("op_kernel/scale.cpp", "using namespace AscendC;", node)))
+    assert ascendsim.plan(op, X).tiling["length"] == X.size
