@@ -104,3 +104,15 @@ def test_a_kernel_may_hold_a_class_that_refers_to_itself(edited):
     node = "struct Node { Node& owner; } node{node};\nusing namespace AscendC;"
     op = ascendc.operator(edited("scale", ("op_kernel/scale.cpp", "using namespace AscendC;", node)))
     assert ascendsim.plan(op, X).tiling["length"] == X.size
+
+
+def test_an_instruction_can_be_a_template_argument(compiler, edited):
+    through = """using namespace AscendC;
+    template <class T> using L = const LocalTensor<T>&;
+    template <class T, void (*scale)(L<T>, L<T>, const T&, const int32_t&), void (*)(L<T>, L<T>, const int32_t&),
+              void (*)(L<T>, L<T>, L<T>, const int32_t&),
+              void (*)(L<T>, L<T>, L<T>, uint64_t, const uint8_t, const BinaryRepeatParams&)>
+    void Through(L<T> dst, L<T> src, T factor, int count) { scale(dst, src, factor, count); }"""
+    edits = (("using namespace AscendC;", through), ("Muls(result", "Through<T, Muls, Abs, Add, Div>(result"))
+    op = ascendc.operator(edited("scale", *(("op_kernel/scale.cpp", *it) for it in edits)))
+    np.testing.assert_array_equal(ascendsim.simulate(op, X).outputs[0], X * 2)

@@ -50,7 +50,7 @@ class Options:
     late: Sequence[Path] = ()  # searched after our headers
 
     def words(self) -> list[str]:
-        folders = (*self.include, INCLUDE, HEADERS, other_names(), generated(), *self.late)
+        folders = (*self.include, HEADERS, INCLUDE, other_names(), generated(), *self.late)
         defines = {"OPBASE_API": "", **self.defines} if self.late else self.defines  # opbase's own log.h would give it
         return [*(f"-D{name}={value}" for name, value in defines.items()), *(f"-I{it}" for it in folders)]
 

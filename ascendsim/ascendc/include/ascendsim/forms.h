@@ -1,11 +1,13 @@
 // Each macro spells one elementwise instruction of the machine in its two forms: a count, or a mask and repeats.
+// Kernels pass these as template arguments, so some have exactly the vendor's parameters. One that takes a number by
+// reference keeps its hooks, since the number may lie in a tensor.
 #pragma once
 
 #include "ascendsim/masks.h"
 
 #define ASCENDSIM_UNARY(Name, instruction)                                                              \
     template <class T>                                                                                  \
-    ASCENDSIM_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count) {      \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count) {             \
         isa::instruction(dst, src, count);                                                              \
     }                                                                                                   \
     template <class T, bool isSetMask = true>                                                           \
@@ -16,9 +18,14 @@
 
 #define ASCENDSIM_BINARY(Name, instruction)                                                                    \
     template <class T>                                                                                         \
-    ASCENDSIM_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, \
-                            int32_t count) {                                                                   \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,               \
+              const int32_t& count) {                                                                          \
         isa::instruction(dst, src0, src1, count);                                                              \
+    }                                                                                                          \
+    template <class T, bool isSetMask = true>                                                                  \
+    ASCENDSIM_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, \
+                            uint64_t mask, uint8_t repeats, const BinaryRepeatParams& strides) {               \
+        isa::instruction(dst, src0, src1, ascendsim::Mask(mask).taken(isSetMask), repeats, strides);           \
     }                                                                                                          \
     template <class T, bool isSetMask = true>                                                                  \
     ASCENDSIM_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, \
@@ -47,7 +54,7 @@
         isa::instruction(dst, src, ascendsim::scalar(scalar), mask.taken(isSetMask), repeats, strides);             \
     }                                                                                                               \
     template <class T, bool isSetMask = true>                                                                       \
-    ASCENDSIM_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, PrimT<T> scalar, int32_t count) { \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const PrimT<T>& scalar, const int32_t& count) { \
         if constexpr (isSetMask || __NPU_ARCH__ != 2201) {                                                          \
             isa::instruction(dst, src, ascendsim::scalar(scalar), count);                                           \
         } else {                                                                                                    \
