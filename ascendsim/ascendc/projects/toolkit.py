@@ -89,15 +89,13 @@ _OTHER_NAMES = {
     "op_host/tiling_base_class.h": _under(". op_common/op_host", "tiling_base_class"),
     "op_kernel/math_util.h": _under("op_common", "op_kernel/math_util"),
     "op_kernel/platform_util.h": _under("op_common", "op_kernel/platform_util"),
-    "graph/c_types.h": _under(".", "kernel_tiling/kernel_tiling kernel_type"),
+    "graph/c_types.h": _under(".", "kernel_type"),
     "kernel_operator.h": [
         *_under(
             ". basic_api", "kernel_operator_intf kernel_operator_list_tensor_intf kernel_vec_intf kernel_basic_intf"
         ),
-        *_under(
-            ".",
-            "kernel_utils lib/matmul_intf impl/dav_c220/kernel_operator_reg_others_impl adv_api/pad/broadcast lib/sigmoid/kernel_operator_sigmoid_intf",
-        ),
+        *_under(".", "kernel_utils lib/matmul_intf impl/dav_c220/kernel_operator_reg_others_impl"),
+        *_under(".", "adv_api/pad/broadcast lib/sigmoid/kernel_operator_sigmoid_intf"),
         *(f"lib/math/kernel_operator_{name}_intf.h" for name in _MATH_HEADERS),
     ],
 }

@@ -12,6 +12,7 @@ constexpr uint32_t THIRTY_TWO = 32;
 }  // namespace ascendsim_numbers
 #endif
 
+#define __bf16 bfloat16_t
 #define __tiling_data_ptr__
 #define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, tiling) \
     const Struct* name = reinterpret_cast<const Struct*>(tiling);
