@@ -24,6 +24,7 @@ from ..simulator.state.cores import State
 from ..simulator.state.handles import DType
 from ..simulator.state.inspection import undefined_elements
 from ..simulator.state.regions import Region
+from ..simulator.state.sites import label_name
 from ..simulator.target.cores import Mix
 from ..simulator.target.dtypes import NUMPY_DTYPES
 from ..simulator.target.memories import GM, UB
@@ -209,6 +210,14 @@ def write(device: Device, tensor: GlobalTensor, start: int, data: np.ndarray, de
 
 def defined_bytes(tensor: GlobalTensor, start: int, count: int) -> np.ndarray:
     return ~undefined_elements(tensor._region, tensor._region.base + start, count, 1)
+
+
+def copied_in_undefined(device: Device, tensor: GlobalTensor, positions: np.ndarray) -> tuple[bool, str | None]:
+    """Whether kernels stored all these undefined bytes, and the memory that the first came from."""
+    assert tensor._marks is not None
+    marks = tensor._marks[positions]
+    label = marks[0] and device._context.origins.entries[int(marks[0])].label
+    return bool(marks.all()), label_name(label) if label else None
 
 
 def release(device: Device, tensor: GlobalTensor) -> None:

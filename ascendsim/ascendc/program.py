@@ -20,6 +20,7 @@ from ..findings import Finding, Kind
 from ..report.terminal import plain, render_findings
 from ..simulator.language import Device, GlobalTensor
 from ..simulator.runtime import handover
+from ..simulator.target.memories import BLOCK
 from . import cache, machine, protocol
 from .blocks import Answers, NativeLaunch, finding_at, text_at, write_out
 from .compilers import find_compiler
@@ -178,11 +179,22 @@ class _Program(Answers):
         defined = machine.defined_bytes(tensor, start, length)
         self._put(target, machine.array_of(tensor)[start : start + length], defined)
         if target[0] is None and not defined.all() and not self._device.halted:
-            holes = length - np.count_nonzero(defined)
-            first = start + defined.argmin()
-            message = f"the host copies out {holes:,} undefined bytes of {tensor.name}, the first of them byte {first}"
-            self._report(Kind.UNWRITTEN_OUTPUT, message, tensor=tensor.name)
+            self._report_holes(tensor, start, defined)
         return True
+
+    def _report_holes(self, tensor: GlobalTensor, start: int, defined: np.ndarray) -> None:
+        """A copy of whole blocks brings undefined bytes after its results, which hosts skip. Those are a note."""
+        holes = start + np.flatnonzero(~defined)
+        are_stored, source = machine.copied_in_undefined(self._device, tensor, holes)
+        are_followed = np.diff(holes, append=-1) == 1
+        end_their_blocks = (are_followed | ((holes + 1) % BLOCK == 0) | (holes + 1 == start + defined.size)).all()
+        is_padding = bool(are_stored and end_their_blocks and (holes % BLOCK).all())
+        message = (
+            f"the host copies out {holes.size:,} undefined bytes of {tensor.name}, the first of them byte {holes[0]}"
+        )
+        message += f"; they come from memory in {source} that was never written" if source else ""
+        message += f". They only fill up {BLOCK}-byte blocks, so the host may not need them" if is_padding else ""
+        self._device.report(finding_at(self._site, Kind.UNWRITTEN_OUTPUT, message, tensor=tensor.name), note=is_padding)
 
     def host_access(self, pointer: int, is_store: int, *_: int) -> bool:
         found = self._space.find(pointer)

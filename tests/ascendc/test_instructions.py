@@ -29,6 +29,8 @@ CASES = {
     "SetMaskCount(); SetVectorMask<float, MaskMode::COUNTER>(70); "
     "Adds<float, false>(d, a, 2, 70); SetMaskNorm(); ResetMask();":
         "core.adds(d, a, 2, 70)",
+    "AscendCUtils::SetMask<float>(3 * AscendCUtils::GetC0Count(4)); Abs<float, false>(d, a, 0, 2, {}); ResetMask();":
+        "core.abs(d, a, 24, 2)",
     "Duplicate(d, 7.0f, 20, 2, 2, 9);": "core.duplicate(d, 7, 20, 2, (2, 9))",
     "Arange(d, 2.0f, 0.5f, 99);": "core.arith_progression(d, 2, 0.5, 99)",
     "ShiftLeft(d.ReinterpretCast<uint32_t>(), at, 3, 64);": "core.shift_left(d.reinterpret_cast(np.uint32), at, 3, 64)",

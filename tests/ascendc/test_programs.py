@@ -174,3 +174,31 @@ def test_a_bad_command_says_why_and_writes_nothing(folder, any_compiler, capsys,
     assert message in capsys.readouterr().err
     assert sorted(it.name for it in folder.iterdir()) == ["kernel.asc", "main.cpp"]
     assert (folder / "kernel.asc").read_text() == KERNEL
+
+
+def test_undefined_bytes_are_a_note_only_where_they_fill_up_a_block(folder, any_compiler):
+    (folder / "pad.asc").write_text("""
+        #include <cstdlib>
+        #include "acl/acl.h"
+        #include "kernel_operator.h"
+        using namespace AscendC;
+        __global__ __vector__ void fill(__gm__ float* y, int count) {
+            GlobalTensor<float> yGm;
+            yGm.SetGlobalBuffer(y);
+            LocalTensor<float> row(TPosition::VECCALC, 0, 16);
+            Duplicate(row, 1.0f, count);
+            PipeBarrier<PIPE_ALL>();
+            DataCopy(yGm, row, 16);
+        }
+        int main(int, char** words) {
+            float host[16], *y;
+            aclrtMalloc((void**)&y, 64, ACL_MEM_MALLOC_HUGE_FIRST);
+            fill<<<1>>>(y, atoi(words[1]));
+            aclrtMemcpy(host, 64, y, 64, ACL_MEMCPY_DEVICE_TO_HOST);
+        }
+    """)
+    assert main(["cc", "pad.asc"]) == 0
+    padded, short = run("./a.out", "9"), run("./a.out", "8")
+    assert (padded.returncode, short.returncode) == (0, 1)
+    assert "28 undefined bytes of y" in padded.stderr
+    assert "from memory in row" in short.stderr

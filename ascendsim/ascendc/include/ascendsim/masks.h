@@ -47,6 +47,25 @@ ASCENDSIM_API void ResetMask() { isa::reset_mask(); }
 ASCENDSIM_API void SetMaskCount() { set_mask_count(); }
 ASCENDSIM_API void SetMaskNorm() { set_mask_norm(); }
 
+// The library's own helpers, which many operators call.
+struct AscendCUtils {
+    static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
+    static constexpr int32_t GetC0Count(int32_t elementBytes) { return DEFAULT_C0_SIZE / elementBytes; }
+    static constexpr int32_t GetBitSize(int32_t bytes) { return bytes * ONE_BYTE_BIT_SIZE; }
+
+    template <class T, bool isSetMask = true>
+    ASCENDSIM_API static void SetMask(uint64_t high, uint64_t low) {
+        if (isSetMask) set_vector_mask(high, low);
+    }
+    // Always a bit for each lane, even in counter mode. More lanes than a repeat has are all of them.
+    template <class T, bool isSetMask = true>
+    ASCENDSIM_API static void SetMask(int32_t lanes) {
+        auto ones = [](int32_t count) { return count <= 0 ? 0 : count >= 64 ? FULL_MASK : (uint64_t{1} << count) - 1; };
+        SetMask<T, isSetMask>(sizeof(T) > 2 ? 0 : ones(lanes - 64), ones(lanes));
+    }
+    ASCENDSIM_API static void ResetMask() { isa::reset_mask(); }
+};
+
 // The fields have the chip's widths, so a stride that is too large wraps here as it does there.
 struct UnaryRepeatParams {
     ASCENDSIM_API UnaryRepeatParams() {}
