@@ -109,6 +109,7 @@ def test_a_missing_wait_before_a_call():
         (lambda core, x, y: core.power(y, 2, 3, 2**60), "out_of_bounds_write"),
         (lambda core, x, y: core.softmax(y, x, (2, 12)), "multiple of 32 bytes, not 12 elements"),
         (lambda core, x, y: core.softmax(y, x, (2, 16, 8)), "rows of 16 that are padded to 8"),
+        (lambda core, x, y: core.softmax(y, x, (2, 0)), "rows with no elements"),
         (lambda core, x, y: core.softmax(y, x, 16), "takes the shape (rows, columns)"),
         (lambda core, x, y: core.softmax(y, x, (2, 16), sums=1.0), "needs a tensor for sums"),
         (lambda core, x, y: core.sum(y, x, (2**40, 2**40)), "out_of_bounds_read"),
@@ -123,6 +124,7 @@ def test_bad_operands(call, message):
 
 def test_a_count_of_nothing_touches_nothing():
     assert not launch(lambda core, x: core.sin(x[256:], x, 0), X).findings
+    assert not launch(lambda core, x: core.softmax(x[256:], x, (0, 8)), X).findings
 
 
 @lang.kernel
@@ -143,7 +145,7 @@ def test_a_compiled_kernel(chip):
     powers_ = np.exp(np.minimum(X * X, 1.5).reshape(-1, 8))
     assert not run.findings and not run.notes
     np.testing.assert_allclose(run.outputs[0], (powers_ / powers_.sum(1, keepdims=True)).ravel(), rtol=1e-6)
-    assert "pitch" not in str(lang.launch(powers, 1, X, out(256), 0, chip=chip).findings[0])
+    assert "rates for the calls of the high-level API" in run.profile().reason
 
 
 def test_an_explanation_follows_a_call_to_its_inputs():

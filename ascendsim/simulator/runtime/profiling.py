@@ -1,5 +1,6 @@
 """The recorder of a profile's replay, which keeps no events."""
 
+import ctypes
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -8,7 +9,10 @@ from ...chips import ASCEND_910B, Chip
 from ...profiles import Profile
 from ...results import CoreLoad
 from ..access.trace import PROFILE
+from ..isa.library.calls import library_counters
+from ..isa.registry import COUNTED_NAMES
 from ..state.cores import State
+from ..state.launches import Launch
 from ..state.traces import Trace
 from ..timing.observed import Observed
 from ..timing.profiler import Profiler
@@ -26,7 +30,7 @@ class ProfileRecorder(Recorder):
     def __init__(self, chip: Chip, loads: Sequence[CoreLoad], core: int | None = None) -> None:
         super().__init__(PROFILE)
         self.profiler = Profiler(chip, loads, busiest_core(loads) if core is None else core)
-        self._is_complete = True
+        self._is_complete, self._totals = True, 0
         self._traces: dict[int, Trace] = {}  # by the address of their State
 
     def around_launch(
@@ -40,9 +44,12 @@ class ProfileRecorder(Recorder):
         self.profiler.begin_launch(architecture, kernel.dialect, kernel.mix, blocks, tensors)
         self._is_complete &= (is_complete := run())
         self.profiler.end_launch()
+        counts = (ctypes.c_int64 * len(COUNTED_NAMES)).from_address(self._totals) if self._totals else None
+        self.profiler.has_library_calls |= bool(counts and any(counts[it] for it in library_counters()))
         return is_complete
 
     def begin_block(self, state: State, kernel: Launchable) -> None:
+        self._totals = Launch.from_address(state.launch).totals  # type: ignore[arg-type]
         trace = self._traces.setdefault(state.address, Trace(mode=PROFILE))
         state.trace, trace.timed_block = trace.address, self.profiler.begin_block(state)  # type: ignore[assignment]
 

@@ -1,5 +1,6 @@
 """What every library call shares: how it is declared, its scratch space, and the rules on operands that overlap."""
 
+import contextlib
 import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, NewType
@@ -20,7 +21,7 @@ from ...target.memories import BLOCK, UB
 from ...target.pipes import V
 from ..operands import SHARED_OPERANDS, require_operand, spoil
 from ..parameters import OMITTED, PARAMETERS, Params
-from ..registry import Instruction, register
+from ..registry import INSTRUCTIONS, Instruction, register
 from ..rules import Dtypes
 from ..sync.buffers import placed
 from ..vector.lane_masks import end_count_form
@@ -60,6 +61,10 @@ IN_PLACE = problem(
 )
 
 
+class _NoRowsError(Exception):
+    """Ends a call that has nothing to do."""
+
+
 class Call:
     """One call in progress."""
 
@@ -82,7 +87,9 @@ class Call:
     def rows_of(self, shape: Shape) -> tuple[int, int, int]:
         """The rows, the columns, and how far apart the rows are."""
         self.require(len(shape) in (2, 3), f"takes the shape (rows, columns) or (rows, columns, pitch), not {shape}")
-        self.require(0 not in shape, f"was given the empty shape {shape}")
+        if shape[0] == 0:
+            raise _NoRowsError
+        self.require(0 not in shape, f"was given rows with no elements, in the shape {shape}")
         return shape[0], shape[1], shape[-1]
 
     def uses_scratch(self, least: int, most: int = 0) -> None:
@@ -164,6 +171,11 @@ class LibraryInstruction(Instruction):
     routine_class = HostedRoutine
 
 
+def library_counters() -> list[int]:
+    """Their positions in `Work.counts`."""
+    return [it.counter for it in INSTRUCTIONS if isinstance(it, LibraryInstruction) and it.counter is not None]
+
+
 _KINDS: dict[Any, Any] = {Call: State, Local: Tensor, Source: TensorOrNumber, Shape: Params, int: int}
 _SCRATCH = (
     inspect.Parameter("scratch", inspect.Parameter.POSITIONAL_OR_KEYWORD, default=OMITTED, annotation=TensorOrNumber),
@@ -180,7 +192,8 @@ def declare(body: Callable[..., Any], name: str, summary: str | None, ascend_c: 
         __tracebackhide__ = True
         call = Call(*core)
         *operands, (_, region, address, code, origin, _), (size,) = given
-        with np.errstate(all="ignore"):
+        result = None
+        with np.errstate(all="ignore"), contextlib.suppress(_NoRowsError):
             result = body(call, *(_argument(call, *it) for it in zip(own[1:], operands, strict=True)))
         call.finish(Source(call.core, "scratch", region, address, code, origin), size)
         return result

@@ -1,4 +1,4 @@
-"""Normalisations and their gradients, computed in float64. They leave the padding of a row as it is."""
+"""Normalisations and their gradients, in float64, and Welford's steps, in float32. Padding stays as it is."""
 
 import numpy as np
 
@@ -179,8 +179,8 @@ def welford_update(
     """
     for statistic in (means, spreads, old_means, old_spreads):
         statistic.require_code(FLOAT32)
-    lanes = src.load_real(1, count)
-    old_mean, old_spread = (it.load_real(1, max(count, length)) for it in (old_means, old_spreads))
+    lanes = src.load(1, count).astype(np.float32)
+    old_mean, old_spread = (it.load(1, max(count, length)) for it in (old_means, old_spreads))
     deviation = lanes - old_mean[:, :count]
     mean = old_mean[:, :count] + deviation * weight.number(np.float32)
     means.store(joined([mean, old_mean[:, count:]], axis=1))
@@ -208,16 +208,16 @@ def welford_finalize(
     call.require(count > 0, "was given a count of 0")
     for statistic in (variance, means, spreads):
         statistic.require_code(FLOAT32)
-    lanes, spread = means.load_real(1, count), spreads.load_real(1, count)
+    lanes, spread = means.load(1, count), spreads.load(1, count)
     if steps.region:
         steps.require_code(INT32)
-    taken = steps.load_real(1, count) if steps.region else Lanes(steps.number(np.float64))
+    taken = steps.load(1, count).astype(np.float32) if steps.region else Lanes(steps.number(np.float32))
     if tail:
         call.require(
             len(tail) == 2 and tail[0] <= count, f"takes a tail of (lanes, steps), not {tail} of {count} lanes"
         )
-        taken = lane_by_lane(np.where, np.arange(count) < count - tail[0], taken, tail[1])
-    overall = _sums(lanes * taken) * mean_weight.number(np.float32)
+        taken = lane_by_lane(np.where, np.arange(count) < count - tail[0], taken, np.float32(tail[1]))
+    overall = _sums(lanes * taken * mean_weight.number(np.float32))
     mean.store(overall)
-    variance.store(_sums(spread + taken * (lanes - overall) ** 2) * variance_weight.number(np.float32))
+    variance.store(_sums((spread + (lanes - overall) * (lanes - overall) * taken) * variance_weight.number(np.float32)))
     call.uses_scratch(0 if call.on_950 else 2 * REPEAT)
