@@ -125,6 +125,11 @@ ON_BOTH = [
     (f"AscendQuant(bytes, b, 4.0f, 1.0f, 64); {FROM_BYTES}", np.rint(B.astype(np.float16) * 4 + 1)),
     (f"{INTEGERS} AscendDequant(y, whole, a, {{4, 16, 16}});", RINT_B * GAMMA),
     (f"{WHOLE} AscendAntiQuant<int8_t, half, false>(h, bytes, 1, 2, 2); {FROM_HALVES}", (RINT_B + 1) * 2),
+    (
+        "Duplicate(t.ReinterpretCast<int32_t>(), 0x3F3F3F3F, 8); auto packed = t.ReinterpretCast<int4b_t>();"
+        f"packed.SetSize(64); AscendAntiQuant<int4b_t, half, false>(h, packed, 2, 1); {FROM_HALVES}",
+        np.tile([-2, 6], 32),
+    ),
 ]
 ON_THE_950 = [
     ("Rint(y, b, 64);", RINT_B),

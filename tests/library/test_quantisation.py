@@ -38,3 +38,16 @@ def test_dequantize_starts_each_row_on_a_block():
     x, scale = np.arange(16, dtype=np.int32).reshape(2, 8), normal(6)
     y = results(body, x, scale, out((2, 16), bfloat16))
     assert (y[:, :6] == (x[:, :6].astype(np.float32) * scale).astype(bfloat16)).all() and not y[:, 6:].any()
+
+
+def test_int4_comes_two_to_a_byte():
+    call = lambda core, x, y: core.anti_quantize(y, x, (2, 4), 2, 1, is_int4=True)  # noqa: E731
+    y = results(call, np.uint8([0x70, 0x8F, 0x21, 0xE3]), out(8, np.float16))
+    assert y.tolist() == [2 * (whole + 1) for whole in (0, 7, -1, -8, 1, 2, 3, -2)]
+
+
+def test_a_scale_of_uint64_is_a_float32_in_its_low_half():
+    x, scale = np.arange(8, dtype=np.int32), normal(8)
+    words = scale.view(np.uint32).astype(np.uint64) | np.uint64(1 << 46)
+    y = results(lambda core, x, scale, y: core.dequantize(y, x, (1, 8), scale), x, words, out(8))
+    assert (y == x.astype(np.float32) * scale).all()

@@ -23,6 +23,13 @@ ASCENDSIM_API Source factor(T given) {
 }
 
 template <class T>
+constexpr bool is_int4() {
+    static_assert(std::is_same_v<T, int8_t> || std::is_same_v<T, int4b_t>,
+                  "ascendsim does not model antiquantisation from anything but int8 and int4");
+    return std::is_same_v<T, int4b_t>;
+}
+
+template <class T>
 constexpr size_t element_bytes = sizeof(T);
 template <class T>
 constexpr size_t element_bytes<AscendC::LocalTensor<T>> = sizeof(T);
@@ -95,7 +102,8 @@ ASCENDSIM_API void anti_quantize(View dst, Local<In> src, Scale scale, Source of
     }
     uint32_t group = groups ? k / groups : 0;
     isa::anti_quantize(dst, src, is_transposed ? Params::of(n, k) : Params::of(k, n), factor(scale), offset,
-                       is_transposed ? Params::of(1, group) : Params::of(group, 1), scratch, scratch_bytes);
+                       is_transposed ? Params::of(1, group) : Params::of(group, 1), is_int4<In>(), scratch,
+                       scratch_bytes);
 }
 
 }  // namespace ascendsim
@@ -137,12 +145,14 @@ ASCENDSIM_POLICY(AntiQuantize)
 ASCENDSIM_BOTH(Quantize, (const QuantizeConfig& config, ASCENDSIM_TYPES),
                (ascendsim::Local<To> dst, ascendsim::Local<From> src),
                (Scale scale, Offset offset, QuantizeParams shape),
+               static_assert(std::is_same_v<To, int8_t>, "ascendsim does not model Quantize to anything but int8");
                isa::quantize(dst, src, ASCENDSIM_FACTORS, static_cast<int>(config.roundMode),
                              !std::is_same_v<From, half> || ascendsim::element_bytes<Scale> != sizeof(half),
                              ASCENDSIM_SCRATCH))
 ASCENDSIM_BOTH(AntiQuantize, (const AntiQuantizeConfig& config, ASCENDSIM_TYPES),
                (ascendsim::Local<To> dst, ascendsim::Local<From> src, Scale scale, Offset offset),
-               (AntiQuantizeParams shape), isa::anti_quantize(dst, src, ASCENDSIM_FACTORS, ASCENDSIM_SCRATCH))
+               (AntiQuantizeParams shape),
+               isa::anti_quantize(dst, src, ASCENDSIM_FACTORS, ascendsim::is_int4<From>(), ASCENDSIM_SCRATCH))
 ASCENDSIM_BOTH(Dequantize, (const DequantizeConfig& config, ASCENDSIM_TYPES),
                (ascendsim::Local<To> dst, ascendsim::Local<From> src, Scale scale, Offset), (DequantizeParams shape),
                static_assert(!config.hasOffset, "Dequantize takes no offset");

@@ -7,7 +7,7 @@ is the whole axis, so (0, 1) is by channel and (1, 0) is by token.
 import numpy as np
 
 from ...access.arrays import Lanes, lane_by_lane
-from ...target.dtypes import FLOAT16, FLOAT32, FLOATS, INT8, INT32, code_set
+from ...target.dtypes import FLOAT16, FLOAT32, FLOATS, INT8, INT32, UINT8, UINT64, code_set
 from ...target.memories import REPEAT
 from ..parameters import OMITTED
 from ..rules import Dtypes
@@ -17,7 +17,7 @@ from .elementwise import REALS
 from .formulas import Formula
 from .operands import Local, Source, round_up
 
-_BY_CHANNEL = (0, 1)
+_BY_CHANNEL, _NIBBLE = (0, 1), 4
 _ROUNDINGS: dict[int, Formula] = {
     CAST_NONE: np.rint,
     CAST_RINT: np.rint,
@@ -28,15 +28,28 @@ _ROUNDINGS: dict[int, Formula] = {
 }
 
 
+def _low_floats(words: np.ndarray) -> np.ndarray:
+    """A scale of uint64 has a float32 in its low half."""
+    return words.astype(np.uint32).view(np.float32)
+
+
+def _nibbles(packed: Lanes) -> Lanes:
+    """Two int4s from each byte, the low one first."""
+    doubled = packed.moved(lambda it: it.repeat(2, axis=1)).astype(np.int8)
+    return doubled << np.resize(np.array([_NIBBLE, 0], np.int8), doubled.shape[1]) >> _NIBBLE
+
+
 def _for_each_lane(call: Call, factor: Source, lanes: Lanes, group: Shape) -> Lanes:
     """In the dtype of the lanes."""
     dtype = lanes.values.dtype
     if not factor.region:
-        return Lanes(factor.number(dtype))
+        return Lanes(_low_floats(factor.number(np.uint64)) if factor.code == UINT64 else factor.number(dtype))
     call.require(len(group) == 2, f"takes a group of (rows, columns), not {group}")
-    factor.require_dtype(REALS)
+    factor.require_dtype(REALS | code_set(UINT64))
     rows, columns = (np.arange(length) // (size or length) for length, size in zip(lanes.shape, group, strict=True))
-    return factor.load(int(rows[-1]) + 1, int(columns[-1]) + 1).astype(dtype)[rows[:, None], columns]
+    factors = factor.load(int(rows[-1]) + 1, int(columns[-1]) + 1)
+    factors = lane_by_lane(_low_floats, factors) if factor.code == UINT64 else factors
+    return factors.astype(dtype)[rows[:, None], columns]
 
 
 @library("AscendQuant", Dtypes(FLOATS, REALS, of="src"))
@@ -84,11 +97,17 @@ def anti_quantize(
     scale: Source,
     offset: Source = OMITTED,
     group: Shape = _BY_CHANNEL,
+    is_int4: int = False,
 ) -> None:
-    """dst = (src + offset) * scale, from int8. Each step is in float16 for such a dst, and otherwise in float32."""
+    """dst = (src + offset) * scale, from int8 or from bytes of two int4s. Steps are in float32, or in dst's float16."""
     rows, columns, pitch = call.rows_of(shape)
-    src.require_code(INT8)
-    lanes = src.load(rows, columns, pitch).astype(np.float16 if dst.code == FLOAT16 else np.float32)
+    if is_int4:
+        src.require_dtype(code_set(INT8, UINT8))
+        call.require(columns % 2 == pitch % 2 == 0, f"needs rows of whole bytes, not of {columns} int4s")
+    else:
+        src.require_code(INT8)
+    lanes = _nibbles(src.load(rows, columns // 2, pitch // 2)) if is_int4 else src.load(rows, columns, pitch)
+    lanes = lanes.astype(np.float16 if dst.code == FLOAT16 else np.float32)
     if offset:
         lanes = lanes + _for_each_lane(call, offset, lanes, group)
     dst.store(lanes * _for_each_lane(call, scale, lanes, group), pitch)
