@@ -1,9 +1,12 @@
 """Run the manual's examples, and check its links. test_tutorial.py follows the tutorial."""
 
 import importlib
+import os
 import re
 import runpy
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -56,3 +59,15 @@ def test_each_public_name_exists_and_is_in_the_manual(name):
 def test_the_page_of_defects_is_current():
     maker = runpy.run_path(str(ROOT / "docs" / "make_defects.py"))
     assert text_of(maker["PAGE"]) == maker["page"](), "run python docs/make_defects.py"
+
+
+def test_the_readme_opens_with_a_real_finding(tmp_path):
+    pytest.importorskip("torch")
+    opening = r"^```python (\S+)\n(.*?)^```\n\n```console\n\$ ([^\n]*)\n(.*?)^```$"
+    name, source, command, promised = re.search(opening, text_of(PAGES[0]), re.MULTILINE | re.DOTALL).groups()
+    (tmp_path / name).write_text(source, encoding="utf-8")
+    environment = os.environ | {"PYTHONPATH": str(ROOT), "COLUMNS": "120"}
+    done = subprocess.run(
+        [sys.executable, "-m", *command.split()], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr.split()) == (1, promised.split())

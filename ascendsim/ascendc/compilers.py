@@ -13,9 +13,7 @@ from pathlib import Path
 
 from .errors import BuildError
 
-_HOW_TO_INSTALL = (
-    "install clang++ 14 or g++ 12, or a later one (`apt install clang`), or run `pip install 'ascendsim[zig]'`"
-)
+_HOW_TO_INSTALL = "install clang++ 14 or g++ 12, or a later one (`apt install clang`), or run `pip install ziglang`"
 _ZIG = (sys.executable, "-m", "ziglang", "c++", "-fno-sanitize=undefined")  # or it links handlers of its own
 _OLDEST = {"clang": 14, "g++": 12}
 

@@ -1,9 +1,11 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from tests.test_docs import ROOT
 from tests.testing import toys
 from tests.testing.pages import sessions
 from tests.testing.test_fuzzing import replay
@@ -58,6 +60,11 @@ def test_bad_usage_gets_one_line(cli, line, message):
 def test_the_guide_finds_the_planted_bug_and_then_passes_a_fixed_tile_on_real_chips(cli):
     statuses = []
     for words, patterns in sessions("property-testing.md"):
+        if words[0] == "python":
+            environment = os.environ | {"PYTHONPATH": str(ROOT)}
+            printed = subprocess.check_output([sys.executable, *words[1:]], env=environment, text=True)
+            pytest.LineMatcher(printed.splitlines()).re_match_lines(patterns)
+            continue
         try:
             outcome = cli("", *words[1:], "--seconds", "600", "--shrink-seconds", "600")
         finally:

@@ -37,7 +37,7 @@ DEFECTS = (
         ),
         effect=(
             "MTE3 does not keep two copies in order, so even on one core either update, or parts of each, can win. "
-            "The simulator lets the later one."
+            "In the simulator the later one wins, unless a seeded schedule reorders them."
         ),
         repair="A barrier on MTE3 comes before each copy. Cores still race, as they may.",
         upstream=_OPEN,
