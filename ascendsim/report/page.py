@@ -22,7 +22,7 @@ from .gallery import Gallery
 from .openings import meaning, opening
 from .originals import original_of
 from .pictures.timeline import draw_timeline
-from .profiles import changes, facts, headline, sheets
+from .profiles import changes, facts, headline, merged_advice, sheets
 from .terminal import (
     counted,
     counted_causes,
@@ -61,7 +61,7 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.globals |= {"counted": counted, "details": describe_details, "lines_around": _lines_around}
 _TEMPLATES.globals |= {"by_cause": by_cause, "counted_causes": counted_causes, "element_table": element_table}
 _TEMPLATES.globals |= {"extent": describe_extent, "meaning": meaning, "sentence": sentence}
-_TEMPLATES.globals |= {it.__name__: it for it in (changes, draw_timeline, facts, headline, sheets)}
+_TEMPLATES.globals |= {it.__name__: it for it in (changes, draw_timeline, facts, headline, merged_advice, sheets)}
 
 
 def _arguments(given: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

@@ -1,6 +1,7 @@
 """A profile in words and tables, which the terminal and the page both show."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from rich.console import RenderableType
@@ -11,7 +12,7 @@ from .terminal import _source_line, counted, describe_chip, fields, plain, secti
 
 _MOST_ROWS = 12
 _MOST_WAITS = 6
-_MOST_OTHERS = 5
+_MOST_OTHERS = 11
 _WORDS = ("line", "call", "pipe", "holds", "for", "")  # the headings of the columns that are not numbers
 
 
@@ -131,6 +132,16 @@ def changes(comparison: Comparison) -> Sheet:
     return Sheet(f"{comparison.first.name} against {comparison.second.name}", ("", "first", "second"), rows)
 
 
+def merged_advice(profile: Profile) -> list[Advice]:
+    """Each message once, with all its lines."""
+    merged: dict[str, Advice] = {}
+    for advice in profile.advice:
+        first = merged.setdefault(advice.message, advice)
+        if first is not advice and advice.location:
+            merged[advice.message] = replace(first, others=(*first.others, advice.location, *advice.others))
+    return list(merged.values())
+
+
 def _render_sheet(sheet: Sheet) -> RenderableType:
     more = [plain(f"and {sheet.left_out:,} more", "dim")] if sheet.left_out else []
     return section(sheet.title, table(sheet.headings, sheet.rows, sheet.numeric), *more)
@@ -150,7 +161,7 @@ def render_profile(profile: Profile) -> RenderableType:
         section(f"Profile of {profile.name}", fields(facts(profile))),
         *map(_render_sheet, sheets(profile)),
         section("Estimate", *map(plain, headline(profile))),
-        *([_render_advice(profile.advice)] if profile.pipes else []),
+        *([_render_advice(merged_advice(profile))] if profile.pipes else []),
     )
 
 

@@ -144,7 +144,7 @@ def bank_conflicts(observed: Observed) -> Iterator[Advice]:
     lines = observed.where(lambda it: it.conflict_cycles > 2 * _NOTABLE * it.cycles and _matters(observed, it))
     if lines:
         first, period = lines[0].tally, int(observed.rates.read_banks.value) * BLOCK
-        is_limit = observed.pipe_times[V] == max(observed.pipe_times)
+        is_limit = observed.busiest_pipe == V
         message = (
             f"bank conflicts in the UB take {first.conflict_cycles / first.cycles:.0%} of the cycles of "
             f"{lines[0].instruction}. Place two sources an odd multiple of {REPEAT} bytes apart, and make each block "

@@ -67,7 +67,7 @@ def caveats(observed: Observed) -> Iterator[str]:
     chip, cores = observed.profiler.chip, observed.rates.measured_cores
     if chip.cores != cores or chip.architecture is None or "DT" in (chip.name or ""):
         yield f"The rates are those of the vendor's test chip of {cores} cores; this one's memory may differ."
-    if observed.pipe_times[V] == max(observed.pipe_times):
+    if observed.busiest_pipe == V:
         yield "The vector unit sets the pace, and the model was tested only on kernels that wait for memory."
     if microseconds(observed) < _SHORTEST_TESTED * len(observed.profiler.launches):
         yield f"The model was tested only on launches of more than {_SHORTEST_TESTED} µs."

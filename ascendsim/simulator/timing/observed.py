@@ -60,6 +60,12 @@ class Observed:
     def is_memory_bound(self) -> bool:
         return sum(it.memory for it in self.profiler.launches) > _MEMORY_BOUND * self.time
 
+    @cached_property
+    def busiest_pipe(self) -> int:
+        """Where memory is the limit, the pipes that copy slow each other down by more than their clocks show."""
+        copying = {it.tally.pipe for it in self.lines if it.tally.copies}
+        return max(sorted(copying) if self.is_memory_bound else range(PIPES), key=self.pipe_times.__getitem__)
+
     def turns(self, first: int, second: int) -> int:
         """How often one of two pipes has taken over from the other."""
         return self.tallies.meetings[pair_of(first, second)] + self.tallies.meetings[pair_of(second, first)]

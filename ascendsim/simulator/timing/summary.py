@@ -23,9 +23,8 @@ def _by_call(lines: list[SourceLine]) -> Iterator[tuple[Location | None, str, in
 
 
 def _time(observed: Observed, lines: list[SourceLine], picoseconds: float) -> float | None:
-    is_timed = all(
-        it.tally.pipe in TIMED_PIPES and it.tally.instructions and not it.tally.thread_accesses for it in lines
-    )
+    is_seen = not observed.total("thread_accesses", lines) and not observed.total("register_repeats", lines)
+    is_timed = is_seen and all(it.tally.pipe in TIMED_PIPES and it.tally.instructions for it in lines)
     return two_digits(picoseconds / MICROSECOND) if is_timed else None
 
 
@@ -98,7 +97,7 @@ def summarize(name: str, observed: Observed) -> Profile:
         _unrounded=time,
         reason=reason,
         caveats=() if reason else tuple(estimate.caveats(observed)),
-        bottleneck=PIPE_NAMES[observed.pipe_times.index(max(observed.pipe_times))] if is_rated else None,
+        bottleneck=PIPE_NAMES[observed.busiest_pipe] if is_rated else None,
         is_memory_bound=is_rated and observed.is_memory_bound,
         advice=all_advice(observed) if has_pipes else (),
         bytes_read=observed.total("bytes_read"),
