@@ -1,8 +1,8 @@
-"""Bank conflicts in the UB, as the first repeat of a lane-by-lane instruction meets them."""
+"""Bank conflicts in the UB, as the first repeat of an instruction meets them."""
 
 from ..jit.memory import shift_down, wrapping_add
 from ..jit.routine import inlined, routine
-from ..target.memories import BLOCK
+from ..target.memories import BLOCK, REPEAT
 from .tallies import FIRST_SOURCE, SECOND_SOURCE, TARGET, Costs, Pending
 
 _COUNT_BITS = 4
@@ -16,6 +16,13 @@ def sample_operand(pending: Pending, operand: int, offset: int, length: int, ban
         if block + 1 != pending.last_blocks[operand]:
             pending.last_blocks[operand] = block + 1
             pending.banks[operand] = wrapping_add(pending.banks[operand], 1 << _COUNT_BITS * (block & banks - 1))
+
+
+@routine
+def sample_strided_store(pending: Pending, offset: int, banks: int) -> None:
+    """One block of a register function's. Its first store, if that comes block by block, stands for all."""
+    if pending.local_written <= REPEAT and pending.local_read <= REPEAT:
+        sample_operand(pending, TARGET, offset, BLOCK, banks)
 
 
 @inlined

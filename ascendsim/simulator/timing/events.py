@@ -9,9 +9,9 @@ from ..state.cores import State
 from ..state.logs import READ
 from ..state.loops import ONLY_SCALAR, form_of, has_second_tensor, source_of, target_of
 from ..state.regions import Region, is_local
-from ..target.memories import REPEAT, UB
+from ..target.memories import BLOCK, REPEAT, UB
 from ..target.pipes import ALL, EVENT_IDS, PIPES, S
-from .banks import sample_operand
+from .banks import sample_operand, sample_strided_store
 from .clocks import occupy, settle
 from .lines import join_lines, line_of, number_of
 from .tallies import FIRST_SOURCE, SECOND_SOURCE, TARGET, Line, TimedBlock, TimedSignal, timed_block_at
@@ -108,6 +108,8 @@ def note_access(core: State, region: Region, address: int, length: int, access: 
         pending.element_bytes = pending.element_bytes if pending.element_bytes else size_of(region.code)
         if writes:
             pending.local_written += length
+            if pending.is_register_code and length == BLOCK:
+                sample_strided_store(pending, address - region.floor, block.tallies.costs.write_banks)
         else:
             pending.local_read, pending.longest_read = pending.local_read + length, max(pending.longest_read, length)
         return
