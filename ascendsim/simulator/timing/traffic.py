@@ -1,7 +1,7 @@
 """Accesses to global memory: their rows, what they cost beyond the L2, and the earlier ones that they must follow.
 
-Each core has a part of the L2 to itself, which evicts by the clock rule. A slot holds the address of its line's entry
-in `Allocation.cached`, with two flags in the low bits.
+Each core has a part of the L2 to itself, which evicts by the clock rule: about the least recently used line. A slot
+holds the address of its line's entry in `Allocation.cached`, with two flags in the low bits.
 """
 
 from ..jit.elements import element, set_element, size_of
@@ -18,8 +18,8 @@ from .tallies import SAMPLED_COPIES, Allocation, Extent, TimedBlock, Visit
 from .waits import POSSIBLE, follow
 
 BYPASS_READS, BYPASS_WRITES = 1, 2
-_DIRTY, _REUSED = 1, 2
-_FLAGS = _DIRTY | _REUSED
+_DIRTY, _USED = 1, 2
+_FLAGS = _DIRTY | _USED
 _WORD_BITS = 64
 
 
@@ -71,18 +71,16 @@ def _through_l2(block: TimedBlock, allocation: Allocation, start: int, end: int,
         entry, slot = allocation.cached + line * size_of(INT32), element(INT32, allocation.cached, line)
         if word_at(slots, slot) & ~_FLAGS == entry:
             if below(slot - core.first_slot, core.slots):
-                # Two copies that meet within a line do not reuse it.
-                is_whole = start <= line << shift and line + 1 << shift <= end
-                set_word(slots, slot, word_at(slots, slot) | dirty | (_REUSED if is_whole else 0))
+                set_word(slots, slot, word_at(slots, slot) | dirty | _USED)
                 continue
             tallies.shared_traffic += 0 if writes else 1 << shift
         while True:
             slot, core.hand = core.first_slot + core.hand, core.hand + 1 if core.hand + 1 < core.slots else 0
-            if not word_at(slots, slot) & _REUSED:
+            if not word_at(slots, slot) & _USED:
                 break
-            set_word(slots, slot, word_at(slots, slot) & ~_REUSED)
+            set_word(slots, slot, word_at(slots, slot) & ~_USED)
         moved += (word_at(slots, slot) & _DIRTY) + (0 if writes else 1)
-        set_word(slots, slot, entry | dirty)
+        set_word(slots, slot, entry | dirty | _USED)
         set_element(INT32, allocation.cached, line, slot)
     return moved << shift
 
