@@ -76,7 +76,7 @@ class Replayer(Protocol):
     def writers(self, elements: ArrayLike | None, output: int) -> np.ndarray: ...
     def timeline(self, core: int, limit: int, around: Finding | None) -> tuple[Issued, ...]: ...
     def layout(self, core: int) -> Layout: ...
-    def profile(self, loads: Sequence[CoreLoad], core: int | None) -> Profile: ...
+    def profile(self, run: "Run", core: int | None) -> Profile: ...
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -116,7 +116,7 @@ class Run(Displayed):
         """
         if core is not None and not 0 <= (core := as_integer("core", core)) < len(self.loads):
             raise ValueError(f"core is {core}, but the run has {len(self.loads)} cores, which are numbered from 0")
-        return self._replay().profile(self.loads, core)
+        return self._replay().profile(self, core)
 
     def _timeline(self, core: int = 0, limit: int = 400, around: Finding | None = None) -> tuple[Issued, ...]:
         """A block's instructions in program order, over all launches: the first `limit`, or those near a finding."""

@@ -27,6 +27,7 @@ class ProgramProfiles:
     def __init__(self) -> None:
         self._recorders: dict[str, ProfileRecorder] = {}
         self._loads: dict[str, np.ndarray] = {}
+        self._instructions: dict[str, set[str]] = {}
         self._has_polls = False
         # The program ends in C's exit(), which runs none of Python's handlers.
         self._handler = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: self._show())
@@ -51,11 +52,15 @@ class ProgramProfiles:
                 core = os.environ.get(DRAWN_CORE)
                 self._recorders[name] = ProfileRecorder(device.chip, used, int(core) if core else None)
             self._recorders[name].profiler.loads = used
-            replay(Device(device.chip, recorder=self._recorders[name]))
+            replay(again := Device(device.chip, recorder=self._recorders[name]))
+            self._instructions.setdefault(name, set()).update(again._counts())
         self._has_polls = bool(device._context.polls)
 
     def _show(self) -> None:
-        profiles: list[Profile] = [it.profile(name, has_polls=self._has_polls) for name, it in self._recorders.items()]
+        profiles: list[Profile] = [
+            it.profile(name, self._instructions[name], has_polls=self._has_polls)
+            for name, it in self._recorders.items()
+        ]
         ctypes.CDLL(None).fflush(None)
         for profile in profiles:
             if collector := os.environ.get(COLLECTOR):

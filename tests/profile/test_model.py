@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 
 import ascendsim
-from ascendsim.lang import MTE2, MTE3, Output, kernel, launch
+from ascendsim.lang import FIX, MTE2, MTE3, M, Output, kernel, launch
 
+from ..cube.test_findings import run_chain
+from ..cube.test_matmul_softmax import A, B, example
 from .kernels import TWO_CORES, Style, add, by_hand, run_add
 
 MIB = 1 << 20
@@ -166,3 +168,30 @@ def test_a_profile_is_plain_data_that_no_seed_changes():
     x += 1
     with pytest.raises(RuntimeError, match="has been changed"):
         runs[0].profile()
+
+
+def test_a_high_level_call_gets_no_time():
+    @kernel(compiled=False)
+    def tanh(core):
+        source, result = core.buffer(64, np.float32), core.buffer(64, np.float32)
+        core.duplicate(source, 1, 64)
+        core.tanh(result, source, 64)
+
+    profile = launch(tanh, 1).profile()
+    assert "the high-level API" in profile.reason and profile.bottleneck is None
+    assert {it.instruction: it.microseconds is None for it in profile.lines} == {"duplicate": False, "tanh": True}
+
+
+def test_a_cube_kernel_gets_facts_and_an_order_but_no_time():
+    profile = run_chain((M, FIX), 3, 3).profile()  # unit flags, and no wait, put FIX after M
+    assert "no rates for the pipes MTE1, M, FIX" in profile.reason and profile.pipes["M"].microseconds is None
+    assert (profile.bytes_read, profile.bytes_written, profile.memories["L1"].written) == (1024, 1024, 1024)
+    product, store = ([it for it in profile.timeline.spans if it.pipe == pipe][-1] for pipe in ("M", "FIX"))
+    assert product.end <= store.start and "mmad" in profile.picture("timeline").svg
+
+
+def test_a_mixed_kernel_has_a_timeline_for_each_kind_of_core():
+    run = example()["simulate"](A, B, 1)
+    cube, vector = ({it.pipe for it in run.profile(core).timeline.spans} for core in (0, 1))
+    assert "M" in cube - vector and "V" in vector - cube
+    assert run.profile().bytes_read == sum(it.bytes_read for it in run.loads)

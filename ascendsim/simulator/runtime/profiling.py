@@ -1,7 +1,6 @@
 """The recorder of a profile's replay, which keeps no events."""
 
-import ctypes
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
@@ -9,10 +8,9 @@ from ...chips import ASCEND_910B, Chip
 from ...profiles import Profile
 from ...results import CoreLoad
 from ..access.trace import PROFILE
-from ..isa.library.calls import library_counters
-from ..isa.registry import COUNTED_NAMES
+from ..isa.library.calls import LibraryInstruction
+from ..isa.registry import INSTRUCTIONS
 from ..state.cores import State
-from ..state.launches import Launch
 from ..state.traces import Trace
 from ..timing.observed import Observed
 from ..timing.profiler import Profiler
@@ -30,7 +28,7 @@ class ProfileRecorder(Recorder):
     def __init__(self, chip: Chip, loads: Sequence[CoreLoad], core: int | None = None) -> None:
         super().__init__(PROFILE)
         self.profiler = Profiler(chip, loads, busiest_core(loads) if core is None else core)
-        self._is_complete, self._totals = True, 0
+        self._is_complete = True
         self._traces: dict[int, Trace] = {}  # by the address of their State
 
     def around_launch(
@@ -44,12 +42,9 @@ class ProfileRecorder(Recorder):
         self.profiler.begin_launch(architecture, kernel.dialect, kernel.mix, blocks, tensors)
         self._is_complete &= (is_complete := run())
         self.profiler.end_launch()
-        counts = (ctypes.c_int64 * len(COUNTED_NAMES)).from_address(self._totals) if self._totals else None
-        self.profiler.has_library_calls |= bool(counts and any(counts[it] for it in library_counters()))
         return is_complete
 
     def begin_block(self, state: State, kernel: Launchable) -> None:
-        self._totals = Launch.from_address(state.launch).totals  # type: ignore[arg-type]
         trace = self._traces.setdefault(state.address, Trace(mode=PROFILE))
         state.trace, trace.timed_block = trace.address, self.profiler.begin_block(state)  # type: ignore[assignment]
 
@@ -59,5 +54,8 @@ class ProfileRecorder(Recorder):
     def read(self, tensor: GlobalTensor, array: np.ndarray, start: int, is_copy: bool) -> None:
         """The host's time is no part of a profile."""
 
-    def profile(self, name: str, *, has_polls: bool) -> Profile:
-        return summarize(name, Observed(self.profiler, has_polls=has_polls, is_complete=self._is_complete))
+    def profile(self, name: str, counts: Collection[str], *, has_polls: bool) -> Profile:
+        """`counts` has the names of the instructions that ran."""
+        calls = (it for it in INSTRUCTIONS if isinstance(it, LibraryInstruction) and it.name in counts)
+        library = {spelling for it in calls for spelling in (it.name, it.ascend_c)}
+        return summarize(name, Observed(self.profiler, library, has_polls=has_polls, is_complete=self._is_complete))

@@ -30,7 +30,7 @@ def unknown_rates(observed: Observed) -> Iterator[str]:
         PIPE_NAMES[pipe] for pipe, time in enumerate(observed.pipe_times) if time and pipe not in TIMED_PIPES
     ]:
         yield f"the model has no rates for the pipe{'s' * (len(untimed) > 1)} {', '.join(untimed)}"
-    if observed.profiler.has_library_calls:
+    if observed.library:
         yield "the model has no rates for the calls of the high-level API"
     if observed.total("thread_accesses"):
         yield "the model has no rates for SIMT threads"

@@ -1,6 +1,6 @@
 """A finished replay's tallies, in the form that the estimate and the advice read."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -24,11 +24,14 @@ class SourceLine(NamedTuple):
 
 
 class Observed:
-    """`has_polls` says that cores order their work through memory, and `is_complete` that no launch has halted."""
+    """`library` names the high-level calls that ran, each of which is many instructions on the chip.
 
-    def __init__(self, profiler: Profiler, *, has_polls: bool, is_complete: bool) -> None:
+    `has_polls` says that cores order their work through memory, and `is_complete` that no launch has halted.
+    """
+
+    def __init__(self, profiler: Profiler, library: Collection[str], *, has_polls: bool, is_complete: bool) -> None:
         self.profiler, self.tallies, self.rates = profiler, profiler.tallies, profiler.rates
-        self.has_polls, self.is_complete = has_polls, is_complete
+        self.library, self.has_polls, self.is_complete = library, has_polls, is_complete
         self.cores = max(1, int((profiler.blocks > 0).sum()))
         self.time = sum(map(max, profiler.launches))  # without the cost of launching
         self.pipe_times = profiler.busy.max(axis=0).tolist()

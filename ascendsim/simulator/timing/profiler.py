@@ -114,7 +114,6 @@ class Profiler:
         self.tensors: dict[int, TensorTally] = {}
         self.capacities = np.zeros(MEMORIES, np.int64)
         self.has_program = False  # whether some kernel leaves its instructions to a compiler
-        self.has_library_calls = False  # each of which is many instructions on the chip
         self.most_blocks, self.block_size = 0, 1  # that fit the chip at once, and the cores of each
         cores = chip.cores + chip.cores // VECTOR_CORES_PER_AI_CORE + VECTOR_CORES_PER_AI_CORE
         self.blocks, self.work = np.zeros((2, cores), np.int64)

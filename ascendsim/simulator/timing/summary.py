@@ -24,6 +24,7 @@ def _by_call(lines: list[SourceLine]) -> Iterator[tuple[Location | None, str, in
 
 def _time(observed: Observed, lines: list[SourceLine], picoseconds: float) -> float | None:
     is_seen = not observed.total("thread_accesses", lines) and not observed.total("register_repeats", lines)
+    is_seen &= all(it.instruction not in observed.library for it in lines)
     is_timed = is_seen and all(it.tally.pipe in TIMED_PIPES and it.tally.instructions for it in lines)
     return two_digits(picoseconds / MICROSECOND) if is_timed else None
 

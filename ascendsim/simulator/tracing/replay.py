@@ -10,7 +10,7 @@ from ...arrays import as_array, as_integer, is_tensor
 from ...explanations import Explanation
 from ...findings import Finding
 from ...profiles import Profile
-from ...results import CoreLoad, Issued, Layout, Plan
+from ...results import Issued, Layout, Plan, Run
 
 if TYPE_CHECKING:
     from ..runtime.recorder import Recorder
@@ -79,14 +79,14 @@ class Replay:
         """Returns the replay's own outputs, which are views of what the recorder saw the host read."""
         return self._again(recorder, self._schedule)
 
-    def profile(self, loads: Sequence[CoreLoad], core: int | None) -> Profile:
+    def profile(self, run: Run, core: int | None) -> Profile:
         """Always under the default schedule, so that a seed does not change it."""
         from ..runtime.profiling import ProfileRecorder
 
         assert self._plan.chip
-        recorder = ProfileRecorder(self._plan.chip, loads, core)
+        recorder = ProfileRecorder(self._plan.chip, run.loads, core)
         self._again(recorder, None)
-        return recorder.profile(self._plan.operator, has_polls=self._has_polls)
+        return recorder.profile(self._plan.operator, run.counts, has_polls=self._has_polls)
 
     def _output(self, output: int) -> tuple[int, np.ndarray]:
         output, count = as_integer("output", output), len(self._outputs)

@@ -1,10 +1,10 @@
 """What can be said of a launch that worked on the caller's own memory, and so cannot be run again."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NoReturn
 
 from ...profiles import ONLY_TRAFFIC, CoreWork, Profile
-from ...results import CoreLoad, Plan
+from ...results import Run
 
 
 class TrafficOnly:
@@ -12,20 +12,17 @@ class TrafficOnly:
 
     given: Mapping[str, Any] = {}
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-
-    def profile(self, loads: Sequence[CoreLoad], core: int | None) -> Profile:
-        assert self._plan.chip
+    def profile(self, run: Run, core: int | None) -> Profile:
+        assert run.plan.chip
         return Profile(
-            name=self._plan.operator,
-            chip=self._plan.chip,
+            name=run.plan.operator,
+            chip=run.plan.chip,
             launches=1,
             microseconds=None,
             reason=ONLY_TRAFFIC,
-            bytes_read=sum(it.bytes_read for it in loads),
-            bytes_written=sum(it.bytes_written for it in loads),
-            cores=tuple(CoreWork(None, *it) for it in loads),
+            bytes_read=sum(it.bytes_read for it in run.loads),
+            bytes_written=sum(it.bytes_written for it in run.loads),
+            cores=tuple(CoreWork(None, *it) for it in run.loads),
         )
 
     def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:

@@ -116,5 +116,5 @@ def finished_run(device: Device, plan: Plan) -> Run:
     run = Run(
         outputs=(), plan=plan, findings=findings, notes=notes, counts=device._counts(), loads=device._core_loads()
     )
-    run._keep_replay(TrafficOnly(plan))
+    run._keep_replay(TrafficOnly())
     return run

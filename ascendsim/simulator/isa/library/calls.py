@@ -21,7 +21,7 @@ from ...target.memories import BLOCK, UB
 from ...target.pipes import V
 from ..operands import SHARED_OPERANDS, require_operand, spoil
 from ..parameters import OMITTED, PARAMETERS, Params
-from ..registry import INSTRUCTIONS, Instruction, register
+from ..registry import Instruction, register
 from ..rules import Dtypes
 from ..sync.buffers import placed
 from ..vector.lane_masks import end_count_form
@@ -169,11 +169,6 @@ def _argument(call: Call, parameter: inspect.Parameter, words: tuple[int, ...]) 
 
 class LibraryInstruction(Instruction):
     routine_class = HostedRoutine
-
-
-def library_counters() -> list[int]:
-    """Their positions in `Work.counts`."""
-    return [it.counter for it in INSTRUCTIONS if isinstance(it, LibraryInstruction) and it.counter is not None]
 
 
 _KINDS: dict[Any, Any] = {Call: State, Local: Tensor, Source: TensorOrNumber, Shape: Params, int: int}
