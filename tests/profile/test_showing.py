@@ -143,3 +143,21 @@ def test_a_triton_launch_gets_its_traffic_only():
     profile = mode.runs[0].profile()
     assert (profile.bytes_read, profile.bytes_written, profile.microseconds, profile.advice) == (400, 512, None, ())
     assert "only its memory traffic" in " ".join(str(profile).split())
+
+
+@needs_compiler
+def test_a_cube_kernel_on_every_cube_core_leaves_none_idle(tmp_path):
+    (tmp_path / "load.cpp").write_text("""
+#include "kernel_operator.h"
+using namespace AscendC;
+__global__ __cube__ void load(__gm__ half* x) {
+    GlobalTensor<half> in;
+    in.SetGlobalBuffer(x);
+    LocalTensor<half> tile(TPosition::A1, 0, 1 << 18);
+    DataCopy(tile, in[GetBlockIdx() << 18], 1 << 18);
+}""")
+    load, x = ascendc.kernel(tmp_path / "load.cpp", "load"), np.zeros(24 << 18, np.float16)
+    few, every = (
+        [it.message for it in launch(load, n, x).profile().advice if it.kind == "idle_cores"] for n in (4, 24)
+    )
+    assert "4 of the chip's 24 cores" in few[0] and every == []

@@ -89,6 +89,7 @@ class TensorTally:
 
 @dataclass
 class _Launch:
+    room: tuple[int, int]  # the blocks that fit the chip at once, and the cores of each
     cores: np.ndarray
     allocations: np.ndarray
     tensors: Sequence[tuple[str, Region]]
@@ -163,9 +164,8 @@ class Profiler:
         """The L2 starts empty."""
         tallies, self.rates, self.dialect = self.tallies, RATES[architecture], dialect
         at_once = mix.blocks_at_once(self.chip)
-        self.most_blocks, self.block_size = max((self.most_blocks, self.block_size), (at_once, mix.size), key=math.prod)
         cores = self._share_out(min(blocks, at_once) * mix.size)
-        self._launch = launch = _Launch(cores, np.zeros(len(tensors), _dtype(Allocation)), tensors)
+        self._launch = launch = _Launch((at_once, mix.size), cores, np.zeros(len(tensors), _dtype(Allocation)), tensors)
         tallies.costs, tallies.traffic, tallies.arrivals[:] = _costs(self.rates), 0, [0, 0]
         for number, (_, region) in enumerate(tensors):
             region.space, allocation = number, launch.allocations[number]
@@ -193,11 +193,13 @@ class Profiler:
         return block.address
 
     def end_launch(self) -> None:
+        """One that starts again on another kind of core has begun twice, and ends once."""
         launch, self._launch = self._launch, None
         assert launch
         for block in launch.blocks.values():
             clocks.finish.call(block.address)
         cores = launch.cores
+        self.most_blocks, self.block_size = max((self.most_blocks, self.block_size), launch.room, key=math.prod)
         for total, name in ((self.blocks, "blocks"), (self.work, "work"), (self.busy, "busy")):
             total[: cores.size] += cores[name]
         memory = round(self.tallies.traffic / self.rates.memory_bytes_per_ns.value * NANOSECOND)
