@@ -202,7 +202,8 @@ CASES = [
     (
         "float",
         "ClearSpr<SpecialPurposeReg::AR>(); for (auto* it : {&a, &b}) { Compares<T, CMPMODE::GT>(m, *it, 0, some); "
-        "Squeeze<T, Reg::GatherMaskMode::STORE_REG>(s, *it, m); StoreUnAlign(q, s, u); } StoreUnAlignPost(q, u)",
+        "Squeeze<T, Reg::GatherMaskMode::STORE_REG>(*it, *it, m); } "
+        "StoreUnAlign(q, a, u); StoreUnAlign(q, b, u); StoreUnAlignPost(q, u)",
         lambda a, b: both(some(a), some(b))[both(some(a), some(b)) > 0],
     ),
 ]

@@ -262,8 +262,12 @@ void store_unaligned(View dst, const Operand& src, Unaligned& held, Word length)
 }
 
 void store_squeezed(View dst, const Operand& src, Unaligned& held) {
-    Word length = std::exchange(unit().last_squeezed, 0);
-    store_unaligned(moved(dst, squeezed() - length), src, held, length);
+    if (unit().unstored.empty()) fault("takes its length from a Squeeze with STORE_REG, and none is waiting");
+    Word length = unit().unstored.front();
+    unit().unstored.pop_front();
+    use(unit().squeezed_mark);
+    store_unaligned(moved(dst, unit().stored), src, held, length);
+    unit().stored += length;
 }
 
 void flush(View end, Unaligned& held) {

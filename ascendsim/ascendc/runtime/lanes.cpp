@@ -201,8 +201,7 @@ void squeeze(const Operand& dst, const Operand& src, const Vector& mask, bool ke
     result.follow(std::max(source.last_load, on.last_load()));
     result.write(dst);
     if (keeps_length) {
-        unit().last_squeezed = kept * src.size;
-        unit().squeezed += unit().last_squeezed;
+        unit().squeezed += unit().unstored.emplace_back(kept * src.size);
         unit().squeezed_mark = std::max(unit().squeezed_mark, doubt);
         if (doubt >= facts::FIRST_EARLY_MARK) use(std::exchange(unit().squeezed_mark, 0));
     }
@@ -219,7 +218,10 @@ void count_before(const Operand& dst, const Vector& mask) {
     result.write(dst);
 }
 
-void clear_squeezed() { unit().squeezed = unit().last_squeezed = unit().squeezed_mark = 0; }
+void clear_squeezed() {
+    unit().squeezed = unit().stored = unit().squeezed_mark = 0;
+    unit().unstored.clear();
+}
 
 Word squeezed() {
     use(unit().squeezed_mark);

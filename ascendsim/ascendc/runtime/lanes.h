@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <deque>
 
 #include "ascendsim/machine.h"
 #include "block.h"
@@ -13,7 +14,8 @@ constexpr int PAIR_BYTES = 2 * BYTES;
 
 // What a block keeps from one register instruction to the next.
 struct Unit {
-    Word squeezed = 0, last_squeezed = 0;  // the AR register, and what the next unaligned store adds to it
+    Word squeezed = 0, stored = 0;  // the AR register, and how many of those bytes have been stored
+    std::deque<Word> unstored;      // the length of each squeeze that waits for its store, oldest first
     uint8_t squeezed_mark = 0;
     struct Unflushed {
         const Unaligned* held;
