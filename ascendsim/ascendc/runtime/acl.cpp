@@ -103,6 +103,7 @@ aclError aclrtDestroyContext(aclrtContext) { return ACL_SUCCESS; }
 aclError aclrtCreateStream(aclrtStream* stream) { return give(stream, new_handle()); }
 aclError aclrtDestroyStream(aclrtStream) { return ACL_SUCCESS; }
 aclError aclrtDestroyStreamForce(aclrtStream) { return ACL_SUCCESS; }
+aclError aclrtGetLastError(aclrtLastErrLevel) { return aclrtSynchronizeDevice(); }
 aclError aclrtSynchronizeStream(aclrtStream) { return aclrtSynchronizeDevice(); }
 aclError aclrtSynchronizeStreamWithTimeout(aclrtStream, int32_t) { return aclrtSynchronizeDevice(); }
 

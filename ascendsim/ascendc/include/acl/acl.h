@@ -25,6 +25,7 @@ typedef enum {
     ACL_MEMCPY_DEFAULT
 } aclrtMemcpyKind;
 typedef enum { ACL_DEVICE, ACL_HOST } aclrtRunMode;
+typedef enum { ACL_RT_THREAD_LEVEL } aclrtLastErrLevel;
 typedef enum {
     ACL_DEV_ATTR_AICORE_CORE_NUM = 101,
     ACL_DEV_ATTR_CUBE_CORE_NUM,
@@ -67,6 +68,7 @@ aclError aclrtGetDeviceInfo(uint32_t device, aclrtDevAttr attribute, int64_t* va
 aclError aclrtGetRunMode(aclrtRunMode* mode);
 const char* aclrtGetSocName(void);
 aclError aclrtSynchronizeDevice(void);
+aclError aclrtGetLastError(aclrtLastErrLevel level);
 
 aclError aclrtCreateContext(aclrtContext* context, int32_t device);
 aclError aclrtSetCurrentContext(aclrtContext context);
