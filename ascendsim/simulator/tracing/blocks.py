@@ -59,6 +59,8 @@ def layout(replay: Rerun, core: int) -> Layout:
         buffer = Buffer(label_name(int(event["first"])), offset_of(int(event["target"])), int(event["length"]))
         block = recorder.spaces[event["space"]]
         assert isinstance(block, Block)
+        if buffer.offset >= block.capacity:  # in one of the cube unit's memories, which lie after the UB
+            continue
         if event["space"] != space or buffer.offset < end:  # another launch, or a reset
             layouts.append(Layout((), block.capacity))
         layouts[-1] = Layout((*layouts[-1].buffers, buffer), block.capacity)
