@@ -112,6 +112,7 @@ public:
         if (works()) into_ub(sync, [&] { all_tiles(atomic, isSequential); });
     }
     void WaitIterateAll() { isa::await_tiles(); }
+    void WaitGetTensorC() { isa::await_tiles(); }
     void WaitIterateBatch() { isa::await_tiles(); }
 
     template <bool sync = true, bool waits = false, class Target>

@@ -263,7 +263,8 @@ public:
 
 private:
     // Best is a cut with no tails that fills whole AI cores, if it uses over a quarter of the cores; then the least
-    // work for a core; then the least data or, where the tiles are fixed, the narrowest share of B.
+    // work for a core; then the least data or, where the tiles are fixed, the narrowest share of B; then the most cuts
+    // of M.
     Extents share_of(Extents whole) const override {
         Extents step = given_or(alignment_, given_or(fixed_, {unit(), unit(), unit()})), best = whole;
         auto cut = [](int64_t length, int64_t count, int64_t unit) {
@@ -279,7 +280,7 @@ private:
             for (int64_t across = 1; down * across <= cores_; ++across) {
                 Extents it = given_or(single_, {cut(whole.m, down, step.m), cut(whole.n, across, step.n), whole.k});
                 bool fits = parts(whole.m, it.m) * parts(whole.n, it.n) <= cores_;
-                if (fits && cost(it) < cost(best)) best = it;
+                if (fits && cost(it) <= cost(best)) best = it;
             }
         }
         int64_t spare = cores_ / (parts(whole.m, best.m) * parts(whole.n, best.n));

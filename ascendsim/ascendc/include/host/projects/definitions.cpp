@@ -119,52 +119,7 @@ std::string OpDef::json() const {
 
 namespace optiling {
 
-namespace {
-constexpr size_t STRUCT_ALIGNMENT = 8;
-size_t aligned(size_t offset, size_t step) { return (offset + step - 1) / step * step; }
-}  // namespace
-
-TilingDef::TilingDef() = default;
-TilingDef::TilingDef(const TilingDef&) = default;
-TilingDef& TilingDef::operator=(const TilingDef&) = default;
-TilingDef::~TilingDef() = default;
-
-size_t TilingDef::GetDataSize() const { return aligned(bytes_.size(), STRUCT_ALIGNMENT); }
-void* TilingDef::ascendsim_at(size_t offset) const { return (elsewhere_ ? elsewhere_ : bytes_.data()) + offset; }
-
-TilingDef& TilingDef::inner(const Field& field) const {
-    return *reinterpret_cast<TilingDef*>(reinterpret_cast<intptr_t>(this) + field.inner);
-}
-
-size_t TilingDef::ascendsim_declare(const char* type, const char* name, size_t element_bytes, size_t length) {
-    size_t offset = aligned(bytes_.size(), element_bytes);
-    fields_.push_back({type, name, offset, element_bytes, length, 0});
-    bytes_.resize(offset + element_bytes * std::max<size_t>(length, 1));
-    return offset;
-}
-
-size_t TilingDef::ascendsim_nest(const char* name, const TilingDef& inner) {
-    size_t offset = GetDataSize();
-    ptrdiff_t distance = reinterpret_cast<intptr_t>(&inner) - reinterpret_cast<intptr_t>(this);
-    fields_.push_back({inner.ascendsim_name_, name, offset, inner.GetDataSize(), 0, distance});
-    bytes_.resize(offset + inner.GetDataSize());
-    return offset;
-}
-
-void TilingDef::SaveToBuffer(void* buffer, size_t capacity) const {
-    if (capacity < GetDataSize() || bytes_.empty()) return;
-    std::memmove(buffer, ascendsim_at(0), bytes_.size());
-    for (const Field& it : fields_) {
-        if (it.inner) inner(it).SaveToBuffer(static_cast<uint8_t*>(buffer) + it.offset, it.element_bytes);
-    }
-}
-
-void TilingDef::SetDataPtr(void* buffer) {
-    elsewhere_ = static_cast<uint8_t*>(buffer);
-    for (const Field& it : fields_) {
-        if (it.inner) inner(it).SetDataPtr(elsewhere_ + it.offset);
-    }
-}
+namespace {}  // namespace
 
 std::string TilingDef::ascendsim_json() const {
     std::vector<Json> fields;
