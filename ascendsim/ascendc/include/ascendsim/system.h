@@ -68,7 +68,11 @@ ASCENDSIM_API void WaitPreTaskEnd() {}
 
 }  // namespace AscendC
 
-ASCENDSIM_API uint8_t* GetSysWorkSpacePtr() { return ascendsim::locals().workspace; }
+// Matmul needs none here, but its kernels return at once if this is null. So theirs is then an address of no memory.
+ASCENDSIM_API uint8_t* GetSysWorkSpacePtr() {
+    ascendsim::Locals& own = ascendsim::locals();
+    return own.workspace || !own.cubes ? own.workspace : reinterpret_cast<uint8_t*>(alignof(std::max_align_t));
+}
 
 namespace AscendC {
 using ::GetSysWorkSpacePtr;

@@ -119,8 +119,6 @@ std::string OpDef::json() const {
 
 namespace optiling {
 
-namespace {}  // namespace
-
 std::string TilingDef::ascendsim_json() const {
     std::vector<Json> fields;
     for (const Field& it : fields_) {
