@@ -38,7 +38,8 @@ def dtype_defines(definition: Definition, combination: Combination) -> dict[str,
 
 def _declarations(struct: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     """The struct's name and C++, after those of the structs within it."""
-    if f"ASCENDSIM_FIELDS_{struct['name']}(" in (INCLUDE / "library/tilings.h").read_text():
+    name = struct["name"]
+    if name == "TCubeTiling" or f"ASCENDSIM_FIELDS_{name}(" in (INCLUDE / "library/tilings.h").read_text():
         return  # the library's own, which every kernel has
     lines = []
     for field in struct["fields"]:

@@ -3,6 +3,7 @@
 
 #include "graph/c_types.h"
 #include "kernel_operator.h"
+#include "kernel_tiling/kernel_tiling.h"
 
 #if __NPU_ARCH__ == 3510
 // The toolkit's private headers leave these in every kernel's sight, and operators have come to use them.
