@@ -90,6 +90,8 @@ struct TensorDesc {
 struct Operator {
     TensorDesc GetInputDesc(uint32_t index) const;
     TensorDesc GetOutputDesc(uint32_t index) const;
+    TensorDesc GetInputDesc(const std::string& name) const;
+    TensorDesc GetOutputDesc(const std::string& name) const;
     TensorDesc GetInputDescByName(const char* name) const;
     TensorDesc GetOutputDescByName(const char* name) const;
     graphStatus GetName(AscendString& name) const;

@@ -6,7 +6,14 @@
 
 #include "register/op_impl_registry.h"
 
-namespace optiling {}
+#define FUNC_CHECK_SUPPORTED "check_supported"
+
+namespace optiling {
+// Hands a callback to the graph compiler.
+struct OpCheckFuncHelper {
+    OpCheckFuncHelper(const char*, const char*, ge::graphStatus (*)(const ge::Operator&, ge::AscendString&)) {}
+};
+}  // namespace optiling
 
 namespace ops {
 
@@ -115,6 +122,7 @@ struct OpAICoreDef {
     OpAICoreDef& AddConfig(const char* soc, const OpAICoreConfig& config);
 
     ASCENDSIM_UNREAD_SETTING(SetCheckSupport, GraphCallback)
+    GraphCallback GetCheckSupport() const { return nullptr; }
     ASCENDSIM_UNREAD_SETTING(SetOpSelectFormat, GraphCallback)
     ASCENDSIM_UNREAD_SETTING(SetOpSupportInfo, GraphCallback)
     ASCENDSIM_UNREAD_SETTING(SetOpSpecInfo, GraphCallback)
