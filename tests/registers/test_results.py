@@ -112,7 +112,7 @@ CASES = [
     ),
     ("uint16_t", f"LoadAlign<T, MaskDist::DIST_US>(m, p); {CHOSEN}", lambda a, b: np.where(bits_of(a)[:128], a, b)),
     ("uint32_t", f"MaskGenWithRegTensor<T, 1>(m, a); {CHOSEN}", lambda a, b: np.where(bits_of(a)[64:128], a, b)),
-    ("float", f"count = 21; n = UpdateMask<half>(count); UnPack(m, n); {CHOSEN}", lambda a, b: some(a, b)),
+    ("float", f"count = 21; n = plt_b16(count, POST_UPDATE); UnPack(m, n); {CHOSEN}", lambda a, b: some(a, b)),
     # Casts
     ("float", "Cast<half, T, EVEN>(As<half>(r), a, some)", lambda a, b: spaced(some(a).astype(np.float16), 2)),
     ("half", "Cast<float, T, ODD>(As<float>(r), a, all)", lambda a, b: a[1::2].astype(np.float32)),
