@@ -40,7 +40,7 @@ ON_BOTH = [
     ("Tanh<float, false>(y, b, room, 64);", np.tanh(B)),
     ("Log(y, a);", np.log(A)),
     ("Exp<float, 10>(y, b, room, 64);", np.exp(B)),
-    ("Floor(y, b, 64);", np.floor(B)),
+    ("AscendCUtils::SetOverflow(1); Floor(y, b, 64);", np.floor(B)),
     ("FasterGelu<float, true>(y, b, room, 64);", B / (1 + np.exp(-1.702 * B))),
     ("Power(y, a, b);", A**B),
     ("Power(y, a, 1.5f, room);", A**1.5),

@@ -64,6 +64,11 @@ struct AscendCUtils {
         SetMask<T, isSetMask>(sizeof(T) > 2 ? 0 : ones(lanes - 64), ones(lanes));
     }
     ASCENDSIM_API static void ResetMask() { isa::reset_mask(); }
+    // 1 keeps infinities, and anything else asks for saturation.
+    ASCENDSIM_API static void SetOverflow(uint64_t mode) {
+        constexpr int KEEPS_INFINITIES = 48;
+        isa::set_ctrl_spr(KEEPS_INFINITIES, KEEPS_INFINITIES, mode == 1);
+    }
 };
 
 // The fields have the chip's widths, so a stride that is too large wraps here as it does there.
