@@ -83,7 +83,8 @@ protected:
                       (tiling_.iterateOrder ? tile % across : tile / down) * tiling_.baseN, position_ % steps * depth};
             tile_ = {lesser(tiling_.baseM, single_.m - first_.m), lesser(tiling_.baseN, single_.n - first_.n),
                      lesser(depth, single_.k - first_.k)};
-            bool is_below = first_.n + tiling_.baseN <= first_.m, is_above = first_.m + tiling_.baseM <= first_.n;
+            Word row = first_.m / tiling_.baseM, column = first_.n / tiling_.baseN;
+            bool is_below = row > column, is_above = row < column;
             if (policy_ == MatmulPolicy::UPPER_TRIANGLE ? !is_below
                                                         : policy_ != MatmulPolicy::LOWER_TRIANGLE || !is_above) {
                 return true;
