@@ -64,6 +64,9 @@ def test_tensors_move_between_the_devices_as_copies(clean):
     assert (host.tolist(), back.tolist(), device.tolist()) == ([1] * 3, [1] * 3, [2] * 3)
     with torch.device("npu"):
         assert torch.zeros(1).is_npu
+    assert torch.empty(2, device="npu").copy_(7).tolist() == [7, 7]
+    rows = torch.arange(8, device="npu").reshape(2, 4)
+    assert rows[:, 1:].copy_(rows[:, :-1]).tolist() == [[0, 1, 2], [4, 5, 6]]
     with torch.autocast("npu", torch.bfloat16):
         assert (device[None] @ device[:, None]).dtype == torch.bfloat16
     assert torch.nn.Linear(2, 2).to("npu", torch.float16).weight.is_npu

@@ -78,7 +78,7 @@ class NpuTensors(TorchFunctionMode):
             return _PROPERTIES[func]
         if func in _SPECIAL and (answer := _SPECIAL[func](*args, **kwargs)) is not None:
             return answer
-        if func is Tensor.copy_ and len(args) > 1 and len(set(map(id, list(_storages(args[:2]))))) == 1:
+        if func is Tensor.copy_ and len(pair := list(_storages(args[:2]))) == 2 and pair[0] is pair[1]:
             args[1] = args[1].clone()  # code for the device shifts rows so, which the host's copy would smear
         if func is Tensor.cpu:
             func, args = Tensor.to, [args[0], "cpu"]
