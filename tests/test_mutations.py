@@ -110,5 +110,5 @@ def test_each_removal_is_reported_or_redundant():
 
 
 def test_the_manual_has_the_count():
-    manual = " ".join((Path(__file__).parent.parent / "docs" / "kernels.md").read_text().split())
+    manual = " ".join((Path(__file__).parent.parent / "docs" / "model.md").read_text().split())
     assert f"Of {len(SITES)}, {len(SITES) - len(REDUNDANT)} are reported, and the other {len(REDUNDANT)}" in manual

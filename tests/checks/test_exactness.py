@@ -425,3 +425,32 @@ def test_threads_that_race_through_two_views():
                 second.set_value(0, 2)  # other
 
     assert_found(views, "race", "thread", 1, Workspace(8))
+
+
+@pytest.mark.parametrize(
+    ("step", "bits", "found"), [(0, 0, set()), (0, 1, {"race", "scalar_cache"}), (1, 0, {"scalar_cache"})]
+)
+def test_cores_that_make_the_same_scalar_store_lose_nothing(step, bits, found):
+    @kernel(compiled=False)
+    def store_one(core, y):
+        y.set_value(3 + step * core.id, 7 + bits * core.id)
+
+    assert set(kinds(launch(store_one, 3, InOut(X)))) == found
+
+
+@pytest.mark.parametrize(("used", "found"), [(4, []), (5, ["uninitialized"])])
+def test_undefined_padding_may_be_added_into_a_workspace(used, found):
+    @kernel(compiled=False)
+    def accumulate(core, x, total, y):
+        padded, zeros = load(core, x, 4), core.buffer(8, float32)
+        core.duplicate(zeros, 0, 8)
+        store(core, total, zeros, 8)
+        core.pipe_barrier(ALL)
+        core.set_atomic_add(float32)
+        for _ in range(2):
+            core.data_copy(total, padded, 8)
+        core.set_atomic_none()
+        core.pipe_barrier(ALL)
+        store(core, y, load(core, total, used), used)
+
+    assert kinds(launch(accumulate, 1, X, Workspace(8, np.float32), Output(used, np.float32))) == found

@@ -24,9 +24,9 @@ from ..jit.routine import inlined, routine
 from ..state.cores import TRACING, State
 from ..state.handles import Tensor, Value, displaced, end_of, make_value, skipped
 from ..state.logs import READ, WRITE
-from ..state.loops import ACCUMULATING, ONLY_SCALAR, TENSORS, form_of, has_second_tensor, loop_of
+from ..state.loops import ACCUMULATING, ONLY_SCALAR, TENSORS, form_of, has_second_tensor, loop_of, target_of
 from ..state.origins import CLEAN, SPOILED, is_undefined
-from ..state.regions import Region, is_local
+from ..state.regions import WORKSPACE, Region, is_local
 from ..target.dtypes import UINT32
 from . import trace
 from .bit_masks import merge_bit_marks
@@ -105,6 +105,24 @@ def copied(dst: Tensor, src: Tensor, count: int) -> None:
 
 
 @routine
+def _combine_marks(
+    core: State, target: Region, start: int, source: Region, origin: int, length: int, shift: int
+) -> None:
+    """In a workspace the marks travel on. Only memory that nothing has written is reported at once."""
+    end, shadow = start + length, target.shadow
+    hole = first_marked(target, start, end)
+    while hole < end and byte_at(shadow.marks, hole - shadow.start):
+        hole = first_marked(target, hole + 1, end)
+    if hole < end:
+        require_defined(core, target, hole, end)
+        define(target, hole, end)
+    marks = _fresh_marks(core, length >> shift, CLEAN)
+    merge_marks(core, source, origin, origin + length, shift, marks)
+    merge_marks(core, target, start, end, shift, marks)
+    put_marks(core, target, start, length >> shift, shift, marks)
+
+
+@routine
 def combined_bytes(
     core: State, loop: int, target: Region, start: int, source: Region, origin: int, length: int
 ) -> None:
@@ -112,7 +130,13 @@ def combined_bytes(
     if core.checking == TRACING:
         old, new = place_of(core, target, start), place_of(core, source, origin)
         record_flow(core, trace.LANES, loop, target, start, length, old, new)
-    elif core.checking:
+    elif core.checking and (
+        first_marked(source, origin, origin + length) < origin + length
+        or first_marked(target, start, start + length) < start + length
+    ):
+        if target.role == WORKSPACE and target.shadow.marks:
+            _combine_marks(core, target, start, source, origin, length, size_log2(target_of(loop)))
+            return
         require_defined(core, source, origin, origin + length)
         require_defined(core, target, start, start + length)
     define(target, start, start + length)

@@ -10,7 +10,7 @@ from ..target.pipes import ALL, S
 from .hazards import HAZARD
 from .order import auto_synced, precedes
 from .problems import Description, Event, Occurrence, problem, report
-from .race_log import OBSERVED, kind_of, thread_at
+from .race_log import CHANGES, OBSERVED, kind_of, thread_at
 from .scalar_cache import STORE_IN_CACHED_LINE
 
 _TWO_WIDEST_ELEMENTS = 16  # bytes, within which two entries differ in their threads if they ever do
@@ -118,6 +118,19 @@ def _fills_line_too_soon(core: State, old: Access, earlier: Context, later: Cont
     return later.clock.seen[earlier.pipe] < earlier.stamp and not (core.auto_sync and is_held)
 
 
+@inlined
+def _writes_back_the_same(old: Access, new: Access, earlier: Context, later: Context, start: int, end: int) -> bool:
+    """Whether a line is written back with its own store of these bytes, and the other store gives them those bits.
+
+    A write-back follows its own store in the log, so if that one changed the bits, it has been reported.
+    """
+    if kind_of(old.traits) == WRITE_BACK:
+        is_same_store = kind_of(new.traits) == WRITE and not new.traits & CHANGES
+        return is_same_store and not earlier.has_gaps and earlier.low <= start and end <= earlier.high
+    is_after_store = kind_of(new.traits) == WRITE_BACK and kind_of(old.traits) == WRITE and earlier.pipe == S
+    return is_after_store and not later.has_gaps and later.low <= start and end <= later.high
+
+
 @routine
 def judge_pair(core: State, region: Region, old: Access, new: Access, start: int, end: int, agree: bool) -> bool:
     """Report two accesses to [start, end) unless something orders them. Returns whether they are unordered.
@@ -128,6 +141,8 @@ def judge_pair(core: State, region: Region, old: Access, new: Access, start: int
     old_kind, new_kind = kind_of(old.traits), kind_of(new.traits)
     is_done_at_issue = old_kind == READ and earlier.pipe == S
     if earlier.block != later.block:
+        if _writes_back_the_same(old, new, earlier, later, start, end):
+            return False
         pipe = ALL if is_done_at_issue or old.traits & OBSERVED else earlier.pipe
         if later.clock.remote and precedes(core, earlier.block, pipe, earlier.stamp, later.clock.remote):
             return False

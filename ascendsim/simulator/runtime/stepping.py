@@ -5,11 +5,13 @@ import functools
 import traceback
 from types import FrameType
 
-from ..isa import registry
+from .. import isa
 
 
 def _is_in_an_instruction(frame: FrameType) -> bool:
-    return any(caller.f_globals is vars(registry) for caller, _ in traceback.walk_stack(frame))
+    return any(
+        caller.f_globals.get("__name__", "").startswith(isa.__name__) for caller, _ in traceback.walk_stack(frame)
+    )
 
 
 @functools.cache
