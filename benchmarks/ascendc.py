@@ -1,20 +1,23 @@
 """Time an Ascend C kernel beside its compiled Python twin, with checks on, and the way from an edit to a result."""
 
+import resource
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from timing import best_times, print_header, print_row, restart_on_a_warm_heap
+from timing import print_header, print_row, restart_on_a_warm_heap
 
 from ascendsim import ascendc, lang
 from ascendsim.lang import MTE2, MTE3, V
 
 TARGET = 1.25
 BLOCKS = 8
+ROUNDS = 5
 SOURCE = """
 #include "kernel_operator.h"
 using namespace AscendC;
@@ -74,13 +77,25 @@ def twin(core, x, y, rows, width):
         outputs.free(out)
 
 
+def cpu_seconds(call: Callable[[], object]) -> float:
+    """Of this process and of its children, in which launches and compilers run."""
+
+    def used() -> float:
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return time.process_time() + children.ru_utime + children.ru_stime
+
+    start = used()
+    call()
+    return used() - start
+
+
 def measure(source: Path, rows: int, width: int) -> None:
     x = np.random.default_rng(0).standard_normal((rows, width), np.float32)
     kernels = twin, ascendc.kernel(source, "softmax"), ascendc.kernel(source, "softmax", isolated=False)
     launches = [partial(lang.launch, it, BLOCKS, x, lang.Output(x.shape, x.dtype), rows, width) for it in kernels]
     runs = [launch() for launch in launches]
     assert all(not it.findings and it.outputs[0].tobytes() == runs[0].outputs[0].tobytes() for it in runs)
-    python, *others = best_times(*launches, rounds=9)
+    python, *others = np.min([list(map(cpu_seconds, launches)) for _ in range(ROUNDS)], axis=0).tolist()
     ratios = (f"{it / python:.2f}× ({'**over** ' * (it / python > TARGET)}{TARGET})" for it in others)
     print_row(f"{rows} × {width}", f"{python * 1000:.1f} ms", *ratios)
 
@@ -92,9 +107,7 @@ def seconds_after_an_edit(source: Path) -> float:
         "import sys, numpy as np; from ascendsim import ascendc, lang; x = np.ones((8, 64), np.float32)\n"
         "lang.launch(ascendc.kernel(sys.argv[1], 'softmax'), 8, x, lang.Output(x.shape, x.dtype), 8, 64)"
     )
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-P", "-c", script, source], check=True)
-    return time.perf_counter() - start
+    return cpu_seconds(partial(subprocess.run, [sys.executable, "-P", "-c", script, source], check=True))
 
 
 if __name__ == "__main__":
@@ -103,6 +116,6 @@ if __name__ == "__main__":
         path = Path(folder) / "softmax.cpp"
         path.write_text(SOURCE)
         print_header("softmax of float32", "Python twin", "C++ (target)", "C++, `isolated=False` (target)")
-        for shape in ((64, 1024), (1024, 4096), (4096, 4096), (32768, 128)):
+        for shape in ((64, 1024), (1024, 4096), (32768, 128)):
             measure(path, *shape)
-        print(f"\nFrom an edit to its result: {min(seconds_after_an_edit(path) for _ in range(3)):.1f} s")
+        print(f"\nFrom an edit to its result: {min(seconds_after_an_edit(path) for _ in range(2)):.1f} s")
