@@ -141,7 +141,7 @@ def test_a_950s_cube_core_writes_the_ub_of_each_vector_core(waits):
     done = launch(run, *operands(A, B, ON_950), Output((16, 16), np.float32), mix=(1, 2), chip=ON_950)
     np.testing.assert_allclose(done.outputs[0], A.astype(float) @ B, atol=1e-5)
     assert kinds(done) == (set() if waits else {"race"})
-    assert waits or "the cube core of block 0 writes the same with fixpipe" in done.findings[0].message
+    assert waits or "the cube core of block 0 writes that element with fixpipe" in done.findings[0].message
 
 
 @pytest.mark.parametrize("waits", [True, False])

@@ -20,7 +20,7 @@ _VERBS = {READ: "reads", WRITE: "writes", ATOMIC: "atomically updates", WRITE_BA
 def _both(event: Event, earlier: str, later: str, earlier_access: int, later_access: int) -> str:
     return (
         f"{later} {_VERBS[later_access]} {event.element} with {event.instruction}, "
-        f"and {earlier} {_VERBS[earlier_access]} the same with {event.other_instruction}"
+        f"and {earlier} {_VERBS[earlier_access]} that element with {event.other_instruction}"
     )
 
 

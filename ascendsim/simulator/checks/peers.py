@@ -18,7 +18,7 @@ PEER_RACE = problem(
     Kind.RACE,
     lambda event, earlier, earlier_writes, later_writes: (
         f"{event.core(event.state.id)} {'writes' if later_writes else 'reads'} {event.element} with "
-        f"{event.instruction}, and {event.core(earlier)} {'writes' if earlier_writes else 'reads'} the same with "
+        f"{event.instruction}, and {event.core(earlier)} {'writes' if earlier_writes else 'reads'} that element with "
         f"{event.other_instruction}, in no fixed order; put {event.dialect.name('cross_core_set_flag')} and "
         f"{event.dialect.name('cross_core_wait_flag')} between them"
     ),

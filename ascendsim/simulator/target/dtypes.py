@@ -37,7 +37,7 @@ def code_of(dtype: DTypeLike) -> int:
 
 def code_set(*codes: int) -> int:
     """A set as a word with a bit for each member."""
-    return sum(1 << code for code in codes)
+    return sum(1 << code for code in set(codes))
 
 
 UINT8, UINT16, UINT32, UINT64 = map(code_of, ("uint8", "uint16", "uint32", "uint64"))
