@@ -47,6 +47,7 @@ _CLANG_HOOKS = (
     "-fstandalone-debug",
     "-Wno-c++11-narrowing",
     "-Wno-register",
+    "-Wno-invalid-constexpr",  # the vendor's half is built in, so its kernels may use one in any constexpr function
     "-fno-caret-diagnostics",
 )
 _GCC_HOOKS = (
