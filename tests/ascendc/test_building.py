@@ -197,7 +197,8 @@ def test_our_cpp_has_no_warnings(compiler):
         )
     )
     runtime = "".join(f'#include "{it}"\n' for it in (*loading.SOURCES.glob("*.cpp"), "stubs.cpp"))
-    words = [*LANGUAGE, "-Wall", "-Wextra", "-fsyntax-only", f"-I{generation.generated()}", f"-I{generation.INCLUDE}"]
+    folders = generation.generated(), generation.INCLUDE, generation.INCLUDE / "host"
+    words = [*LANGUAGE, "-Wall", "-Wextra", "-fsyntax-only", *(f"-I{it}" for it in folders)]
     macros = ["-DASCENDSIM_AUTO_SYNC=1", "-D__CCE_AICORE__=1"]
     for text, architecture in ((headers, 2201), (headers, 3510), (runtime, 0)):
         done = find_compiler().run([*words, *macros, f"-D__NPU_ARCH__={architecture}", "-x", "c++", "-"], text.encode())

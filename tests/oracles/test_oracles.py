@@ -11,3 +11,8 @@ PROGRAMS = 1000
 def test_no_miss_and_no_false_alarm(oracle):
     faulty = sum(map(oracle.check, range(PROGRAMS)))
     assert 0.15 < faulty / PROGRAMS < 0.85, "the programs must be of both kinds"
+
+
+@pytest.mark.parametrize("seed", [4764, 26854, 44772])
+def test_a_store_that_changes_other_bytes_is_still_noted_where_it_repeats_an_unordered_one(seed):
+    assert pipes.check(seed)

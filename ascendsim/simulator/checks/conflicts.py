@@ -10,7 +10,7 @@ from ..target.pipes import ALL, S
 from .hazards import HAZARD
 from .order import auto_synced, precedes
 from .problems import Description, Event, Occurrence, problem, report
-from .race_log import CHANGES, OBSERVED, kind_of, thread_at
+from .race_log import CHANGES, OBSERVED, REST, kind_of, thread_at
 from .scalar_cache import STORE_IN_CACHED_LINE
 
 _TWO_WIDEST_ELEMENTS = 16  # bytes, within which two entries differ in their threads if they ever do
@@ -53,13 +53,14 @@ THREAD_RACE = problem(
         f"{event.dialect.thread_race_repair}"
     ),
 )
-SAME_BITS = problem(
-    Kind.RACE,
-    lambda event: (
-        f"{event.instruction} and {event.other_instruction} store the same bits to {event.element}, unordered"
-    ),
-    is_note=True,
-)
+
+
+def _same_bits(event: Event) -> str:
+    return f"{event.instruction} and {event.other_instruction} store the same bits to {event.element}, unordered"
+
+
+SAME_BITS = problem(Kind.RACE, _same_bits, is_note=True)
+SAME_BITS_IN_PART = problem(Kind.RACE, lambda event: Description(_same_bits(event), gives_way=True), is_note=True)
 UNORDERED_SUM = problem(
     Kind.ORDER_DEPENDENT,
     lambda event: f"{event.instruction} and {event.other_instruction} add to {event.element} in no fixed order",
@@ -165,7 +166,9 @@ def judge_pair(core: State, region: Region, old: Access, new: Access, start: int
         if later.clock.remote and precedes(core, earlier.block, earlier.pipe, earlier.stamp, later.clock.remote):
             return False
         occurrence = HAZARD(earlier.pipe, later.pipe, old_kind != READ, new_kind != READ, other=earlier.site)
-    if agree:
-        occurrence = UNORDERED_SUM(other=earlier.site) if new_kind == ATOMIC else SAME_BITS(other=earlier.site)
+    if agree and new_kind == ATOMIC:
+        occurrence = UNORDERED_SUM(other=earlier.site)
+    elif agree:
+        occurrence = SAME_BITS_IN_PART(other=earlier.site) if new.traits & REST else SAME_BITS(other=earlier.site)
     _report_as(core, later, occurrence, region, start)
     return True

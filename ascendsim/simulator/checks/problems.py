@@ -77,6 +77,7 @@ class Description(NamedTuple):
     amends: Hashable = None  # it makes no finding, but adds to the message of the one that causes this key
     reader: Site | None = None  # of a race between cores, which is none if this line polls
     is_read_last: bool = False
+    gives_way: bool = False  # to anything else that is said of the same two lines
 
 
 class Problem(NamedTuple):

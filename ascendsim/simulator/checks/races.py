@@ -16,7 +16,7 @@ from ..state.regions import Region
 from ..state.requests import allocated
 from .budget import see_signals
 from .conflicts import judge_pair, other_thread_at
-from .race_log import CHANGES, JUDGED, LIVE, REST, kind_of
+from .race_log import CHANGES, JUDGED, LIVE, kind_of
 
 _CONTEXT_WEIGHT = 8  # in entries
 _CACHED_LOG = 1 << 13  # a weight that stays in the host's cache
@@ -121,7 +121,7 @@ def _visit(core: State, region: Region, cell: Cell, position: int, start: int, e
     if cell.version == 0:
         cell.version = _new_link(core, sweep, position, 0)
         return
-    if is_new and (not traits & REST if kind == WRITE else core.launch.surveying != 0 and is_float(region.code)):
+    if is_new and (kind == WRITE or (core.launch.surveying != 0 and is_float(region.code))):
         _compare(core, region, cell.version, position, start, end, True)
     cell.version = _remember(core, log, cell.version, position, start, end)
 

@@ -149,9 +149,12 @@ class Ledger:
         findings: list[Finding] = []
         notes: list[Finding] = []
         causes: dict[Hashable, Finding] = {}
+        lines = {
+            (it.finding.location, it.finding.other) for it in self._entries.values() if not it.description.gives_way
+        }
         for entry in self._entries.values():
             finding, description = entry.finding, entry.description
-            if description.reader in polls:
+            if description.reader in polls or (description.gives_way and (finding.location, finding.other) in lines):
                 continue
             if entry.amendment:
                 finding = replace(finding, message=finding.message + entry.amendment)
