@@ -37,6 +37,11 @@ benchmark: peers
 	$(BIN)/python benchmarks/interpreter.py
 	$(BIN)/python benchmarks/latency.py
 	$(BIN)/python benchmarks/scale.py
+	$(BIN)/python benchmarks/ascendc.py
+	$(BIN)/python benchmarks/registers_and_simt.py
+	$(BIN)/python benchmarks/cube.py
+	$(BIN)/python benchmarks/triton_kernels.py
+	$(BIN)/python benchmarks/profile_cost.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
