@@ -71,7 +71,7 @@ def is_clean(tensor: Tensor, count: int) -> bool:
 @inlined
 def define(region: Region, start: int, end: int) -> None:
     shadow = region.shadow
-    if shadow.clean and not (region.base <= start and end <= shadow.clean_end):
+    if shadow.clean and start < end and not (region.base <= start and end <= shadow.clean_end):
         if (start - shadow.start & 63) + end - start < 64:
             set_few_bits(shadow.clean, start - shadow.start, end - start)
         else:
