@@ -30,6 +30,7 @@ PLUGIN = ("-p", "ascendsim.testing.plugin", "--strict-markers")
 def run(pytester, monkeypatch):
     pytester.makepyfile(kernels=KERNELS)
     pytester.syspathinsert()
+    monkeypatch.delitem(sys.modules, "kernels", raising=False)  # another test's file of that name
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
 
     def forget_only_the_tests(snapshot):
