@@ -88,7 +88,7 @@ def tl_gather(core: State, block: Tensor, src: Tensor, offsets: Tensor, count: i
 def _scatter_lanes(code: int, dst: Tensor, offsets: int, block: Tensor, flags: int, count: int) -> None:
     core, region, lead, shift = dst.core, dst.region, dst.address - dst.region.base, size_log2(CODE)
     size = tensor_size(dst) if may_scatter_quickly(dst, block, count) else 0
-    previous, previous_bits, stored = -1, 0, 0
+    previous, previous_bits, stored, is_checked = -1, 0, 0, core.checking != 0
     for lane in range(count):
         expect_store(core, region, wrapping_add(lead, word_at(offsets, min(lane + _LANES_AHEAD, count - 1)) << shift))
         if flags and not byte_at(flags, lane):
@@ -101,7 +101,7 @@ def _scatter_lanes(code: int, dst: Tensor, offsets: int, block: Tensor, flags: i
         if not below(offset, size):
             transfer(core, region, displaced(dst.address, offset, shift), block.region, source, 1 << shift)
             continue
-        if offset != previous or bits != previous_bits:
+        if is_checked and (offset != previous or bits != previous_bits):
             scatter_quickly(core, region, dst.address + (offset << shift), 1 << shift, source)
         set_element(CODE, dst.address, offset, bits)
         previous, previous_bits, stored = offset, bits, stored + 1
