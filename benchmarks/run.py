@@ -1,6 +1,7 @@
 """Time the simulator beside torch's CPU operators, one thread each: run.py [part of a workload's name ...]"""
 
 import sys
+import time
 from functools import partial
 
 import numpy as np
@@ -18,7 +19,7 @@ def ratio(value: float, target: float | None) -> str:
 def measure(workload: Workload) -> None:
     job = workload.make(np.random.default_rng(0))
     simulate = partial(ascendsim.simulate, job.operator, **job.arguments)
-    peer, unchecked, checked = best_times(job.peer, partial(simulate, check=False), simulate)
+    peer, unchecked, checked = best_times(job.peer, partial(simulate, check=False), simulate, clock=time.process_time)
     print_row(
         workload.name,
         f"`{ascendsim.plan(job.operator, **job.arguments).path}`",

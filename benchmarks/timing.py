@@ -14,13 +14,15 @@ def restart_on_a_warm_heap() -> None:
         os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | WARM_HEAP)
 
 
-def best_times(*calls: Callable[[], object], rounds: int = 21) -> list[float]:
+def best_times(
+    *calls: Callable[[], object], rounds: int = 21, clock: Callable[[], float] = time.perf_counter
+) -> list[float]:
     """Each call's least time in seconds, with the calls taking turns so that they meet the same noise."""
     times = np.empty((rounds, len(calls)))
     for turn, position in np.ndindex(times.shape):
-        start = time.perf_counter()
+        start = clock()
         calls[position]()
-        times[turn, position] = time.perf_counter() - start
+        times[turn, position] = clock() - start
     return times.min(axis=0).tolist()
 
 
