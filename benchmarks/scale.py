@@ -27,9 +27,9 @@ def extra_memory(job: Job, check: bool) -> float:
     given = [value.numpy() for value in job.arguments.values() if isinstance(value, torch.Tensor)]
     allocate, sizes = Device._allocate, []
 
-    def count(device: Device, name: str, array: np.ndarray, *more: object) -> object:
+    def count(device: Device, name: str, array: np.ndarray, *more: object, **options: object) -> object:
         sizes.append(0 if any(np.may_share_memory(array, it) for it in given) else array.nbytes)
-        return allocate(device, name, array, *more)
+        return allocate(device, name, array, *more, **options)
 
     with mock.patch.object(Device, "_allocate", count):
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
