@@ -17,13 +17,21 @@ _CALLS = {
     "sort": "sort topk",
     "transpose": "transdata",
 }
+_OTHERS = (
+    "adv_api/kernel_api.h utils/init_global_memory.h adv_api/utils/init_global_memory.h std/algorithm.h std/tuple.h "
+    "std/type_traits.h std/cmath.h std/utility.h utils/std/cmath.h utils/std/utility.h kernel_operator_atomic_intf.h "
+    "quantization/ascend_dequant_utils.h"
+)
 _KERNEL, _HOST = '#include "kernel_operator.h"\n', '#include "tiling/tiling_api.h"\n'
 _SPELLINGS = {"{}.h": _KERNEL, "kernel_operator_{}_intf.h": _KERNEL, "{}_tiling.h": _HOST}
 
 FILES = {
-    f"{root}/{folder}/{spelling.format(call)}": text
-    for root in ("lib", "adv_api")
+    f"{root}{folder}/{spelling.format(call)}": text
+    for root in ("lib/", "adv_api/", "")
     for folder, calls in _CALLS.items()
     for call in calls.split()
     for spelling, text in _SPELLINGS.items()
-} | {"adv_api/kernel_api.h": _KERNEL, "adv_api/tiling_api.h": _HOST}
+} | {
+    "adv_api/tiling_api.h": _HOST,
+    **dict.fromkeys(_OTHERS.split(), _KERNEL),
+}

@@ -111,8 +111,40 @@ CASES = {
     "SliceInfo from[] = {{3, 21, 3, 1, 40}, {0, 2, 1, 1, 3}}, to[] = {{0, 15, 0, 1, 16}, {0, 1, 0, 1, 2}}; "
     "DataCopy(d, xGm, to, from, 2);":
         "for i, start in enumerate((3, 14, 83, 94)): core.data_copy(d[8 * i :], x[start:], 8)",
+    "Adds<float, float, true>(d, a, 1.5f, 100);": "core.adds(d, a, 1.5, 100)",
+    "GatherMask(d, a, 2, false, 0, {1, 2, 8, 0}, kept); d.SetValue(200, AscendCUtils::GetRsvdCnt());":
+        "d.set_value(200, core.gather_pattern(d, a, 2, 0, (1, 2, 8, 0)))",
+    "ReduceSum<float>(w, a, w, 200); d.ReinterpretCast<uint32_t>().SetValue(0, GetAccVal());":
+        "core.reduce_sum(d, a, w, 200)",
+    "DataCopyPadGm2UBImpl((__ubuf__ float*)d.GetPhyAddr(), x, DataCopyExtParams{2, 12, 4, 1, 0}, {true, 2, 3, -1.0f});":
+        "core.data_copy_pad(d, x, (2, 12, 4, 1), 2, 3, -1)",
+    "__ubuf__ float *to[16], *from[16]; for (int i = 0; i < 16; ++i) to[i] = &d(8 * i), from[i] = &a(8 * i); "
+    "TransDataTo5HDImpl(to, from, {});":
+        "for i in range(16): core.set_trans_block(i, d[8 * i :], a[8 * i :])\ncore.trans_data_to_5hd(d.dtype)",
+    "pipe.InitSpmBuffer(yGm, 1024); pipe.WriteSpmBuffer(a, 64, 8); pipe.ReadSpmBuffer(d, 32, 16);":
+        "core.data_copy(d, a[8:], 32)",
+    "d.SetUserTag(7); d.SetValue(0, pool.Get<half>().GetUserTag());": "d.set_value(0, 7)",
+    "constexpr auto layout = MakeLayout(MakeShape(MakeShape(2, 4), MakeShape(3, 5)), "
+    "MakeStride(MakeStride(3, 6), MakeStride(1, 24))); d.SetValue(layout(MakeCoord(11, 12)), layout.GetSize());":
+        "d.set_value(1 * 3 + 5 * 6 + 4 * 24, 5 * 24)",
+    "using Std::Int; using Rows = Layout<Shape<Int<2>, Int<8>>, Stride<Int<8>, Int<1>>>; "
+    "auto t = LocalMemAllocator<>().Alloc<TensorTrait<float, TPosition::VECIN, Rows>>(); Duplicate(t, 3, t.GetSize());":
+        "core.duplicate(d, 3, 16)",
 }  # fmt: skip
 ON_950 = {
+    "Compare(m, a, b, CMPMODE::GE, 128); Select(d, m, 2.0f, b, SELMODE::VSEL_TENSOR_SCALAR_MODE, 128);":
+        "core.compare(m, a, b, lang.GE, 128); core.duplicate(w, 2, 128); core.select(d, m, w, b, 128)",
+    "Compares(m, 2.0f, a, CMPMODE::GT, 64, 1, {}); Select(d, m, 2.0f, a, SELMODE::VSEL_TENSOR_SCALAR_MODE, 64, 1, {});":
+        "core.maxs(d, a, 2, 64)",
+    "static constexpr DivConfig exact = {DivAlgo::PRECISION_0ULP_FTZ_FALSE}; Duplicate(w, 1e-40f, 8); "
+    "Div<float, exact>(d, w, w, 8); Div<float, DEFAULT_DIV_CONFIG>(d[8], w, a, 8);":
+        "core.duplicate(d, 1, 8); core.duplicate(d[8:], 0, 8)",
+    "static constexpr ExpConfig exact = {ExpAlgo::PRECISION_1ULP_FTZ_FALSE}; Duplicate(w, -100.0f, 8); "
+    "Exp<float, true, exact>(d, w, 8, 1, {});":
+        "core.duplicate(d, np.exp(-100), 8)",
+    "static constexpr SyncAllConfig copies = {PIPE_MTE3, PIPE_MTE2}; SyncAll<true, copies>(); "
+    "SetSaturationStrategy<OverrideStrategy::USE_API>(); d.SetValue(0, GetCtrlSpr<60, 60>()); ResetCtrlSpr<60, 60>();":
+        "d.set_value(0, 0)",
     "Subs(d, 2.0f, a, 100);": "core.rsubs(d, a, 2, 100)",
     "Divs(d, a, 3, 30, 2, {1, 2, 9, 8});": "core.divs(d, a, 3, 30, 2, UNARY)",
     "Muls(d, a, b[3], 100);": "core.muls(d, a, b.load(3), 100)",

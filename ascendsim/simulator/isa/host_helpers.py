@@ -70,6 +70,6 @@ def warm_host_cache(tensor: Tensor, count: int) -> None:
 
 @instruction(counted=False)
 def flag_defect(core: State, name: Text) -> None:
-    """Say that a defect in the operator's catalogue has struck here."""
+    """Say that a defect in the operator's catalogue has occurred here."""
     if name:
         complain(core, DEFECT(name))

@@ -1,4 +1,4 @@
-// Elementwise arithmetic, and fills.
+// The commonest elementwise arithmetic, Duplicate and Arange.
 #pragma once
 
 #include "ascendsim/forms.h"

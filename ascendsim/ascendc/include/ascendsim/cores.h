@@ -78,6 +78,22 @@ ASCENDSIM_API void CrossCoreWaitFlag(uint16_t flag) {
                               __NPU_ARCH__ == 2201 ? 0 : mode);
 }
 
+struct SyncAllConfig {
+    pipe_t triggerPipe, waitPipe;
+};
+inline constexpr SyncAllConfig DEFAULT_SYNC_ALL_CONFIG = {PIPE_ALL, PIPE_ALL};
+
+// On the 950 a barrier of the vector cores may follow only one pipe's work, and hold back only one pipe.
+template <bool isAIVOnly, const SyncAllConfig& config>
+ASCENDSIM_API void SyncAll() {
+    constexpr uint16_t LIBRARY_FLAG = 14;
+    if (!isAIVOnly || (config.triggerPipe == PIPE_ALL && config.waitPipe == PIPE_ALL)) return SyncAll<isAIVOnly>();
+    if (ascendsim::locals().is_cube) return;
+    PipeBarrier<config.triggerPipe>();
+    CrossCoreSetFlag<0, config.triggerPipe == PIPE_ALL ? PIPE_MTE3 : config.triggerPipe>(LIBRARY_FLAG);
+    CrossCoreWaitFlag<0, config.waitPipe == PIPE_ALL ? PIPE_S : config.waitPipe>(LIBRARY_FLAG);
+}
+
 // Each core counts its arrivals in its own slot, which must start at zero.
 template <bool isAIVOnly = true>
 ASCENDSIM_API void SyncAll(const GlobalTensor<int32_t>& global, const LocalTensor<int32_t>& local,

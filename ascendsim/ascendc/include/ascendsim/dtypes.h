@@ -1,6 +1,7 @@
 // C++ types as the machine's dtypes, and scalars as its operands.
 #pragma once
 
+#include "ascendsim/coordinates.h"
 #include "ascendsim/floats.h"
 #include "ascendsim/machine.h"
 
@@ -9,11 +10,6 @@ namespace AscendC {
 // Two to a byte.
 struct int4b_t {
     uint8_t storage;
-};
-
-template <class T>
-struct TensorTrait {
-    using LiteType = T;
 };
 
 }  // namespace AscendC
@@ -26,8 +22,8 @@ template <class T>
 struct Primitive {
     using type = T;
 };
-template <class T>
-struct Primitive<AscendC::TensorTrait<T>> {
+template <class T, AscendC::TPosition position, class Layout>
+struct Primitive<AscendC::TensorTrait<T, position, Layout>> {
     using type = T;
 };
 

@@ -47,6 +47,7 @@
     }
 
 // On the 910B, the count form with isSetMask off ignores its count, and runs one repeat under the mask that was set.
+// The last two forms are for kernels that name the scalar's type too.
 #define ASCENDSIM_WITH_SCALAR(Name, instruction)                                                                    \
     template <class T, bool isSetMask = true>                                                                       \
     ASCENDSIM_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, PrimT<T> scalar,                  \
@@ -60,4 +61,13 @@
         } else {                                                                                                    \
             Name<T, false>(dst, src, scalar, MASK_PLACEHOLDER, 1, {});                                              \
         }                                                                                                           \
+    }                                                                                                               \
+    template <class T, class U, bool isSetMask = true>                                                              \
+    ASCENDSIM_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, PrimT<U> scalar, int32_t count) { \
+        Name<T, isSetMask>(dst, src, scalar, count);                                                                \
+    }                                                                                                               \
+    template <class T, class U, bool isSetMask = true>                                                              \
+    ASCENDSIM_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, PrimT<U> scalar,                  \
+                            ascendsim::Mask mask, uint8_t repeats, UnaryRepeatParams strides) {                     \
+        Name<T, isSetMask>(dst, src, scalar, mask, repeats, strides);                                               \
     }

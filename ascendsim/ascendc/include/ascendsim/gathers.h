@@ -6,6 +6,7 @@
 namespace AscendC {
 
 enum class GatherMaskMode : uint8_t { VERSION_V1, VERSION_V2 };
+constexpr GatherMaskMode defaultGatherMaskMode = GatherMaskMode::VERSION_V2;
 
 struct GatherMaskParams {
     ASCENDSIM_API GatherMaskParams() {}
@@ -47,13 +48,13 @@ template <class T, class U, GatherMaskMode = GatherMaskMode::VERSION_V2>
 void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& bits, bool isCounter,
                 uint32_t count, GatherMaskParams params, uint64_t& kept) {
     if (isCounter && count == 0) params.repeatTimes = 0;
-    kept = isa::gather_mask(dst, src, bits, isCounter ? count : 0, params);
+    kept = ascendsim::locals().kept_lanes = isa::gather_mask(dst, src, bits, isCounter ? count : 0, params);
 }
 template <class T, GatherMaskMode = GatherMaskMode::VERSION_V2>
 void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t pattern, bool isCounter, uint32_t count,
                 GatherMaskParams params, uint64_t& kept) {
     if (isCounter && count == 0) params.repeatTimes = 0;
-    kept = isa::gather_pattern(dst, src, pattern, isCounter ? count : 0, params);
+    kept = ascendsim::locals().kept_lanes = isa::gather_pattern(dst, src, pattern, isCounter ? count : 0, params);
 }
 
 template <class T>

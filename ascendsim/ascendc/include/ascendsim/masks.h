@@ -63,6 +63,7 @@ struct AscendCUtils {
         auto ones = [](int32_t count) { return count <= 0 ? 0 : count >= 64 ? FULL_MASK : (uint64_t{1} << count) - 1; };
         SetMask<T, isSetMask>(sizeof(T) > 2 ? 0 : ones(lanes - 64), ones(lanes));
     }
+    ASCENDSIM_API static int64_t GetRsvdCnt() { return ascendsim::locals().kept_lanes; }
     ASCENDSIM_API static void ResetMask() { isa::reset_mask(); }
     // 1 keeps infinities, and anything else asks for saturation.
     ASCENDSIM_API static void SetOverflow(uint64_t mode) {

@@ -33,6 +33,12 @@ public:
         return Alloc<T>(size);
     }
 
+    template <class Trait, class Layout = typename Trait::LiteLayoutType,
+              std::enable_if_t<is_layout_v<Layout>, int> = 0>
+    LocalTensor<Trait> Alloc(const Layout& layout = {}) {
+        return Alloc<Trait::tPos, Trait>(layout.GetSize());
+    }
+
 private:
     uint32_t head_ = 0;
 };

@@ -1,6 +1,7 @@
 // TPipe and what it hands out: queues and plain buffers.
 #pragma once
 
+#include "ascendsim/copies.h"
 #include "ascendsim/events.h"
 #include "ascendsim/system.h"
 #include "ascendsim/tensors.h"
@@ -26,6 +27,8 @@ constexpr AscendC::HardEvent queue_event(AscendC::TPosition source, AscendC::TPo
 }  // namespace ascendsim
 
 namespace AscendC {
+
+enum class TBufState : uint8_t { FREE, OCCUPIED, ENQUE, DEQUE };
 
 struct TQueConfig {
     bool nd2nz = false, nz2nd = false, scmBlockGroup = false;
@@ -187,8 +190,9 @@ public:
         destroyed_ = false;
     }
     ASCENDSIM_API void Reset() { isa::reset(); }
+    void DestroyWithoutPipeAll() { destroyed_ = true; }
     void Destroy() {
-        destroyed_ = true;
+        DestroyWithoutPipeAll();
         PipeBarrier<PIPE_ALL>();
     }
 
@@ -197,6 +201,18 @@ public:
         queue.make(buffers, bytes, ascendsim::facts::NEXT_FREE);
         return true;
     }
+    // Each tuple is a buffer's offset and its bytes.
+    template <class Queue, class Offset, class Bytes, class... Others>
+    bool InitBuffer(Queue& queue, const Std::tuple<Offset, Bytes>& first, const Others&... others) {
+        uint32_t offset = std::get<0>(first), bytes = std::get<1>(first), next = offset;
+        bool are_alike = ((std::get<1>(others) == std::get<1>(first) &&
+                           static_cast<uint32_t>(std::get<0>(others)) == (next += ascendsim::in_whole_blocks(bytes))) &&
+                          ...);
+        if (!are_alike) ascendsim::refuse("a queue whose buffers differ in size or are not back to back");
+        queue.make(1 + sizeof...(others), bytes, offset);
+        return true;
+    }
+
     template <TPosition position>
     bool InitBuffer(TBuf<position>& buffer, uint32_t bytes) {
         buffer.make(bytes, ascendsim::facts::NEXT_FREE);
@@ -231,7 +247,42 @@ public:
         isa::release_event_id(ascendsim::source_of(event), ascendsim::target_of(event), id);
     }
 
+    // Global memory that takes what the UB has no room for. Offsets count elements, and each call orders its own copy.
+    template <class T>
+    void InitSpmBuffer(const GlobalTensor<T>& workspace, int32_t) {
+        spill_ = workspace.template ReinterpretCast<uint8_t>();
+    }
+
+    template <class T>
+    ASCENDSIM_API void WriteSpmBuffer(const LocalTensor<T>& src, DataCopyParams blocks, int32_t offset = 0) {
+        ascendsim::order(HardEvent::V_MTE3), ascendsim::order(HardEvent::MTE2_MTE3);
+        DataCopy(spill_.ReinterpretCast<T>()[offset], src, blocks);
+        ascendsim::order(HardEvent::MTE3_MTE2);
+    }
+    template <class T>
+    ASCENDSIM_API void WriteSpmBuffer(const LocalTensor<T>& src, int32_t count, int32_t offset = 0) {
+        WriteSpmBuffer(src, one_block<T>(count), offset);
+        ascendsim::order(HardEvent::MTE3_V);
+    }
+
+    template <class T>
+    ASCENDSIM_API void ReadSpmBuffer(const LocalTensor<T>& dst, DataCopyParams blocks, int32_t offset = 0) {
+        ascendsim::order(HardEvent::V_MTE2);
+        DataCopy(dst, spill_.ReinterpretCast<T>()[offset], blocks);
+        ascendsim::order(HardEvent::MTE2_V), ascendsim::order(HardEvent::MTE2_MTE3);
+    }
+    template <class T>
+    ASCENDSIM_API void ReadSpmBuffer(const LocalTensor<T>& dst, int32_t count, int32_t offset = 0) {
+        ReadSpmBuffer(dst, one_block<T>(count), offset);
+    }
+
 private:
+    template <class T>
+    ASCENDSIM_API static DataCopyParams one_block(int32_t count) {
+        return {1, static_cast<uint16_t>(ascendsim::bytes_of<PrimT<T>>(count) / ONE_BLK_SIZE), 0, 0};
+    }
+
+    GlobalTensor<uint8_t> spill_;
     bool destroyed_;
 };
 

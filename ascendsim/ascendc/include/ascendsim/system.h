@@ -29,7 +29,11 @@ ASCENDSIM_API void GetArchVersion(uint32_t& version) { version = __CCE_AICORE__;
 ASCENDSIM_API int64_t GetSystemCycle() { return ascendsim::instructions_issued(); }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 
-#if __NPU_ARCH__ != 2201
+#if __NPU_ARCH__ == 2201
+constexpr uint32_t GetUBSizeInBytes() { return 0; }
+constexpr uint32_t GetVecLen() { return 0; }
+ASCENDSIM_API uint32_t GetRuntimeUBSize() { return 0; }
+#else
 constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
 constexpr uint32_t GetVecLen() { return VECTOR_REG_WIDTH; }
 ASCENDSIM_API uint32_t GetRuntimeUBSize() { return ascendsim::locals().ub_bytes; }
@@ -41,11 +45,26 @@ ASCENDSIM_API void InitSocState() {
     isa::reset_mask();
 }
 
+enum class EngineType : int32_t { AIC = 1, AIV };
+
+template <EngineType engine, auto function, class... Arguments>
+void Async(Arguments... arguments) {
+    if (ascendsim::locals().is_cube == (engine == EngineType::AIC)) function(arguments...);
+}
+
+template <int count = 1>
+ASCENDSIM_API void Nop() {
+    if (count > 0 && __NPU_ARCH__ != 2201) isa::pipe_barrier(ascendsim::facts::ALL);
+}
+
+ASCENDSIM_API int64_t GetProgramCounter() { return reinterpret_cast<int64_t>(__builtin_return_address(0)); }
+
 ASCENDSIM_API void Trap() { ascendsim::fault("stops the core"); }
 
 // A kernel is given the user's part of the workspace, as in the vendor's CPU debugger.
 ASCENDSIM_API uint8_t* GetUserWorkspace(uint8_t* workspace) { return workspace; }
 ASCENDSIM_API void SetSysWorkspace(uint8_t* workspace) { ascendsim::locals().workspace = workspace; }
+ASCENDSIM_API void SetSysWorkSpace(uint8_t* workspace) { SetSysWorkspace(workspace); }
 ASCENDSIM_API void SetSysWorkspaceForce(uint8_t* workspace) { SetSysWorkspace(workspace); }
 
 template <class T, CacheLine lines, DcciDst = DcciDst::CACHELINE_OUT>
@@ -57,10 +76,15 @@ ASCENDSIM_API void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor) {
     }
 }
 
+// The scalar unit reaches the UB without a cache.
+template <class T, CacheLine, DcciDst>
+ASCENDSIM_API void DataCacheCleanAndInvalid(const LocalTensor<T>&) {}
+
 // Hints about time. Launches never overlap here, and no result depends on a preload.
 template <class T>
 ASCENDSIM_API void DataCachePreload(const GlobalTensor<uint64_t>&, T) {}
 ASCENDSIM_API void ICachePreLoad(int64_t) {}
+ASCENDSIM_API int64_t GetICachePreloadStatus() { return 0; }
 template <auto...>
 ASCENDSIM_API void SetNextTaskStart() {}
 template <bool = false>

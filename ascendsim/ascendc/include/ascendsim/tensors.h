@@ -38,6 +38,21 @@ namespace ascendsim {
 const void* keep(const void* bytes, size_t size);
 void recall(void* target, const void* kept, size_t size);  // a copy by the kernel would be a read of the heap
 
+// A tag belongs to a buffer, so that it passes through a queue with it.
+inline AscendC::TTagType& tag_of(uint64_t buffer) {
+    struct Tag {
+        uint64_t buffer;
+        AscendC::TTagType value;
+    };
+    constexpr int MOST_BUFFERS = 64;
+    static Tag tags[MOST_BUFFERS];
+    for (Tag& tag : tags) {
+        if (tag.buffer == 0) tag.buffer = buffer;
+        if (tag.buffer == buffer) return tag.value;
+    }
+    refuse("tags on more buffers than a TPipe can hold at once");
+}
+
 template <class T>
 class Tensor {
 public:
@@ -82,6 +97,12 @@ public:
         ascendsim::retype(*this);
     }
 
+    // A TensorTrait gives the position, and a layout the size.
+    template <class Trait = T, class Layout = typename Trait::LiteLayoutType,
+              std::enable_if_t<is_layout_v<Layout>, int> = 0>
+    explicit LocalTensor(uint32_t offset, const Layout& layout = {})
+        : LocalTensor(Trait::tPos, offset, layout.GetSize()) {}
+
 #ifdef ASCENDC_CPU_DEBUG
     ASCENDSIM_API PrimType* GetPhyAddr(uint32_t offset = 0) const { return &(*this)(offset); }
 #else
@@ -120,6 +141,8 @@ public:
     }
     void SetSize(uint32_t size) { bytes_ = ascendsim::bytes_of<PrimType>(size); }
     ASCENDSIM_API uint32_t GetLength() const { return bytes_; }
+    void SetUserTag(TTagType tag) { ascendsim::tag_of(this->origin_) = tag; }
+    TTagType GetUserTag() const { return ascendsim::tag_of(this->origin_); }
     void SetBufferLen(uint32_t bytes) { bytes_ = bytes; }
     ASCENDSIM_API int32_t GetPosition() const { return static_cast<int32_t>(position_); }
 

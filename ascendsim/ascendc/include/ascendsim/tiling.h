@@ -35,6 +35,8 @@ T read_tiling(const void* tiling) {
     auto name = ::ascendsim::read_tiling<decltype(Struct::member)>(tiling + offsetof(Struct, member));
 #endif
 
+#define TILING_KEY_LIST(first, second) (TILING_KEY_IS(first) || TILING_KEY_IS(second))
+
 #ifdef TILING_KEY_VAR
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 #elif !defined(TILING_KEY_IS)

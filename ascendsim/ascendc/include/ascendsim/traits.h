@@ -21,7 +21,9 @@ using std::add_const, std::add_const_t, std::add_cv, std::add_cv_t, std::add_lva
     std::is_void, std::is_void_v, std::make_index_sequence, std::make_tuple, std::move, std::remove_const,
     std::remove_const_t, std::remove_cv, std::remove_cv_t, std::remove_cvref, std::remove_cvref_t, std::remove_pointer,
     std::remove_pointer_t, std::remove_reference, std::remove_reference_t, std::remove_volatile, std::remove_volatile_t,
-    std::tie, std::true_type, std::tuple, std::tuple_element, std::tuple_size, std::tuple_size_v, std::void_t;
+    std::tie, std::true_type, std::tuple, std::tuple_element, std::tuple_size, std::tuple_size_v, std::void_t,
+    std::is_class, std::is_class_v, std::is_function, std::is_function_v, std::is_union, std::is_union_v,
+    std::make_integer_sequence, std::remove_extent, std::remove_extent_t, std::ignore;
 
 template <class T, class... Choices>
 struct is_one_of : bool_constant<(is_same_v<T, Choices> || ...)> {};
@@ -32,6 +34,21 @@ template <class T>
 struct is_floating_point : is_one_of<remove_cv_t<T>, half, bfloat16_t, float, double, long double> {};
 template <class T>
 inline constexpr bool is_floating_point_v = is_floating_point<T>::value;
+
+template <class T>
+struct is_tuple : false_type {};
+template <class... Members>
+struct is_tuple<tuple<Members...>> : true_type {};
+template <class T>
+inline constexpr bool is_tuple_v = is_tuple<remove_cvref_t<T>>::value;
+
+template <class...>
+inline constexpr bool always_false_v = false;
+
+template <class T, T... values>
+using IntegerSequence = integer_sequence<T, values...>;
+template <class T, T count>
+using MakeIntegerSequence = make_integer_sequence<T, count>;
 
 template <size_t value>
 using Int = integral_constant<size_t, value>;
@@ -49,13 +66,35 @@ constexpr auto ceil_div(T number, U divisor) {
     return (number + divisor - 1) / divisor;
 }
 template <class T, class U>
+constexpr auto ceil_division(T number, U divisor) {
+    return ceil_div(number, divisor);
+}
+
+template <class T>
+constexpr T abs(T value) {
+    return value <= 0 ? static_cast<T>(0 - value) : value;
+}
+
+template <class T>
+T sqrt(T value) {
+    return static_cast<T>(__builtin_sqrt(static_cast<double>(value)));
+}
+
+template <class T, class U>
 constexpr auto ceil_align(T number, U unit) {
     return ceil_div(number, unit) * unit;
 }
 }  // namespace Std
 
+template <bool truth>
+struct BoolInst : std::bool_constant<truth> {
+    using Type = BoolInst;
+};
+using TrueType = BoolInst<true>;
+using FalseType = BoolInst<false>;
+
 template <class T, class U>
-struct IsSameType : std::is_same<T, U> {};
+struct IsSameType : BoolInst<std::is_same_v<T, U>> {};
 template <bool condition, class T, class U>
 struct Conditional : std::conditional<condition, T, U> {};
 template <class... Types>

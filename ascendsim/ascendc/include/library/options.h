@@ -14,7 +14,24 @@ struct CosConfig {
     CosAlgo algo = CosAlgo::POLYNOMIAL_APPROXIMATION;
 };
 
-enum class ReducePattern : uint32_t { AR, RA };
+enum class ReducePattern : uint32_t {
+    AR,
+    RA,
+    R,
+    ARA,
+    ARAR,
+    ARARA,
+    ARARAR,
+    ARARARA,
+    ARARARAR,
+    ARARARARA,
+    RAR,
+    RARA,
+    RARAR,
+    RARARA,
+    RARARAR,
+    RARARARA
+};
 
 enum class SortType { RADIX_SORT, MERGE_SORT };
 struct SortConfig {

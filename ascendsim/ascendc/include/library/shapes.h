@@ -1,7 +1,7 @@
 // Broadcasts, padding, masks of bytes, and random numbers.
 #pragma once
 
-#include "ascendsim/traits.h"
+#include "ascendsim/coordinates.h"
 #include "library/forms.h"
 
 namespace ascendsim {
@@ -68,34 +68,6 @@ ASCENDSIM_BOTH(UnPad, (class T), (ascendsim::Local<T> dst, ascendsim::Local<T> s
                           ascendsim::Params::of(tiling.srcHeight, int64_t{tiling.srcWidth} - pad.rightPad,
                                                 tiling.srcWidth),
                           ASCENDSIM_SCRATCH))
-
-template <class... Lengths>
-using Shape = Std::tuple<Lengths...>;
-template <class... Steps>
-using Stride = Std::tuple<Steps...>;
-template <class... Lengths>
-constexpr Shape<Lengths...> MakeShape(Lengths... lengths) {
-    return {lengths...};
-}
-template <class... Steps>
-constexpr Stride<Steps...> MakeStride(Steps... steps) {
-    return {steps...};
-}
-
-template <class Lengths, class Steps>
-struct Layout {
-    Lengths shape;
-    Steps stride;
-
-    constexpr Lengths GetShape() const { return shape; }
-    constexpr Steps GetStride() const { return stride; }
-};
-template <class Lengths, class Steps>
-Layout(Lengths, Steps) -> Layout<Lengths, Steps>;
-template <class Lengths, class Steps>
-constexpr Layout<Lengths, Steps> MakeLayout(Lengths shape, Steps stride) {
-    return {shape, stride};
-}
 
 struct TransDataConfig {
     DataFormat srcFormat, dstFormat;

@@ -71,7 +71,7 @@ namespace AscendC {
             (isFirst ? isa::reversed : isa::instruction)(dst, src, scalar, mask.taken(isSetMask), repeats, strides);   \
         });                                                                                                            \
     }
-#define ASCENDSIM_IS_UNUSUAL (ascendsim::is_unusual_pair<First, Second>)
+#define ASCENDSIM_IS_UNUSUAL (ascendsim::is_unusual_pair<First, Second> || &config != &DEFAULT_BINARY_CONFIG)
 
 ASCENDSIM_EITHER_SIDE(Subs, subs, rsubs, true)
 ASCENDSIM_EITHER_SIDE(Divs, divs, rdivs, true)
@@ -93,29 +93,42 @@ ASCENDSIM_EITHER_SIDE(Mins, mins, mins, ASCENDSIM_IS_UNUSUAL)
 ASCENDSIM_MULS_CAST(MulsCast)
 ASCENDSIM_MULS_CAST(FusedMulsCast)
 
-#define ASCENDSIM_COMPARE_EITHER_SIDE(Name)                                                                            \
-    template <class = BinaryDefaultType, class = BinaryDefaultType, bool = true,                                       \
+#define ASCENDSIM_COMPARE_FORM(Name, count, repeats, strides, ...)                                                     \
+    template <class = BinaryDefaultType, class = BinaryDefaultType, bool isSetMask = true,                             \
               const BinaryConfig& config = DEFAULT_BINARY_CONFIG, class U, class First, class Second,                  \
               std::enable_if_t<ASCENDSIM_IS_UNUSUAL, int> = 0>                                                         \
     ASCENDSIM_API void Name(const LocalTensor<U>& dst, const First& first, const Second& second, CMPMODE mode,         \
-                            uint32_t count) {                                                                          \
+                            __VA_ARGS__) {                                                                             \
         ascendsim::sort_operands<config>(first, second, [&](const auto& src, ascendsim::Scalar scalar, bool isFirst) { \
-            isa::compare_scalar(dst, src, scalar, isFirst ? ascendsim::mirrored(mode) : static_cast<int>(mode),        \
-                                count);                                                                                \
+            isa::compare_scalar(dst, src, scalar, isFirst ? ascendsim::mirrored(mode) : static_cast<int>(mode), count, \
+                                repeats, strides);                                                                     \
         });                                                                                                            \
     }
+#define ASCENDSIM_COMPARE_EITHER_SIDE(Name)                                                                      \
+    ASCENDSIM_COMPARE_FORM(Name, count, ascendsim::facts::COUNT_FORM, {}, uint32_t count)                        \
+    ASCENDSIM_COMPARE_FORM(Name, mask.taken(isSetMask), repeats, strides, ascendsim::Mask mask, uint8_t repeats, \
+                           UnaryRepeatParams strides)
 ASCENDSIM_COMPARE_EITHER_SIDE(Compares)
 ASCENDSIM_COMPARE_EITHER_SIDE(CompareScalar)
 
-// Two tensors mean this form only where the config is given.
-template <class, class U, const BinaryConfig& config, class T, class First, class Second>
-ASCENDSIM_API void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const First& first,
-                          const Second& second, SELMODE, uint32_t count) {
-    ascendsim::sort_operands<config>(first, second, [&](const auto& src, ascendsim::Scalar scalar, bool isFirst) {
-        if (isFirst) ascendsim::refuse("Select with its scalar first");
-        isa::select_scalar(dst, bits, src, scalar, count);
-    });
-}
+// Two tensors mean these forms only where the config is given.
+#define ASCENDSIM_SELECT_EITHER_SIDE(count, repeats, strides, ...)                                                     \
+    ASCENDSIM_API void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const First& first,               \
+                              const Second& second, SELMODE, __VA_ARGS__) {                                            \
+        ascendsim::sort_operands<config>(first, second, [&](const auto& src, ascendsim::Scalar scalar, bool isFirst) { \
+            isa::select_scalar(dst, bits, src, scalar, count, repeats, strides, isFirst);                              \
+        });                                                                                                            \
+    }
+template <class = BinaryDefaultType, class = BinaryDefaultType, const BinaryConfig& config = DEFAULT_BINARY_CONFIG,
+          class T, class U, class First, class Second, std::enable_if_t<ASCENDSIM_IS_UNUSUAL, int> = 0>
+ASCENDSIM_SELECT_EITHER_SIDE(count, ascendsim::facts::COUNT_FORM, {}, uint32_t count)
+
+template <class = BinaryDefaultType, class = BinaryDefaultType, bool isSetMask = true,
+          const BinaryConfig& config = DEFAULT_BINARY_CONFIG, class T, class U, class First, class Second,
+          std::enable_if_t<ASCENDSIM_IS_UNUSUAL, int> = 0>
+ASCENDSIM_SELECT_EITHER_SIDE(mask.taken(isSetMask), repeats, strides, ascendsim::Mask mask, uint8_t repeats,
+                             BinaryRepeatParams strides)
+#undef ASCENDSIM_SELECT_EITHER_SIDE
 
 template <class T>
 ASCENDSIM_API void Duplicate(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count) {
@@ -123,6 +136,7 @@ ASCENDSIM_API void Duplicate(const LocalTensor<T>& dst, const LocalTensor<T>& sr
 }
 
 #undef ASCENDSIM_COMPARE_EITHER_SIDE
+#undef ASCENDSIM_COMPARE_FORM
 #undef ASCENDSIM_MULS_CAST
 #undef ASCENDSIM_IS_UNUSUAL
 #undef ASCENDSIM_EITHER_SIDE

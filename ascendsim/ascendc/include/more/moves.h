@@ -89,6 +89,7 @@ namespace ascendsim {
 
 ASCENDSIM_API View listed_block(View view) { return view; }
 ASCENDSIM_API View listed_block(uint64_t address) { return {address, address, DType::uint8}; }
+ASCENDSIM_API View listed_block(const void* pointer) { return listed_block(reinterpret_cast<uint64_t>(pointer)); }
 
 template <class T, class List>
 ASCENDSIM_API void transpose_listed(const List* dst, const List* src, AscendC::TransDataTo5HDParams params) {

@@ -53,8 +53,14 @@ void GetReduceRepeatMaxMinSpr(T& value, T& index) {
     index = ascendsim::from_bits<T>(isa::get_reduced_index());
 }
 template <class T>
-void GetReduceMaxMinCount(T& value, T& index) {
+void GetReduceRepeatMaxMinSpr(T& value) {
+    T index;
     GetReduceRepeatMaxMinSpr(value, index);
+}
+
+template <class T, class... Index>
+void GetReduceMaxMinCount(T& value, Index&... index) {
+    GetReduceRepeatMaxMinSpr(value, index...);
 }
 
 template <int8_t start, int8_t end>
@@ -70,19 +76,33 @@ ASCENDSIM_API void ResetCtrlSpr() {
     isa::reset_ctrl_spr(start, end);
 }
 
-enum class SaturationMode : uint8_t { FLOAT, CAST };
+enum class SaturationMode : uint8_t { FLOAT, FLOAT8, INT, CAST };
+enum class OverrideStrategy : uint8_t { USE_API, USE_GLOBAL };
 
-// The bit of the control register that turns each kind of saturation off.
+// The bit of the control register that turns each kind of saturation off or, for integers, on.
 template <SaturationMode mode>
-inline constexpr int8_t SATURATION_BIT = mode == SaturationMode::FLOAT ? 48 : 59;
+inline constexpr int8_t SATURATION_BIT = mode == SaturationMode::FLOAT    ? 48
+                                         : mode == SaturationMode::FLOAT8 ? 50
+                                         : mode == SaturationMode::INT    ? 53
+                                                                          : 59;
+constexpr int8_t SATURATION_STRATEGY_BIT = 60;
 
 template <SaturationMode mode>
 ASCENDSIM_API void SetSaturationFlag(bool saturates) {
-    SetCtrlSpr<SATURATION_BIT<mode>, SATURATION_BIT<mode>>(!saturates);
+    SetCtrlSpr<SATURATION_BIT<mode>, SATURATION_BIT<mode>>(saturates == (mode == SaturationMode::INT));
 }
 template <SaturationMode mode>
 ASCENDSIM_API bool GetSaturationFlag() {
-    return !GetCtrlSpr<SATURATION_BIT<mode>, SATURATION_BIT<mode>>();
+    return GetCtrlSpr<SATURATION_BIT<mode>, SATURATION_BIT<mode>>() == (mode == SaturationMode::INT);
+}
+
+template <OverrideStrategy strategy>
+ASCENDSIM_API void SetSaturationStrategy() {
+    SetCtrlSpr<SATURATION_STRATEGY_BIT, SATURATION_STRATEGY_BIT>(strategy == OverrideStrategy::USE_GLOBAL);
+}
+
+ASCENDSIM_API OverrideStrategy GetSaturationStrategy() {
+    return static_cast<OverrideStrategy>(GetCtrlSpr<SATURATION_STRATEGY_BIT, SATURATION_STRATEGY_BIT>());
 }
 
 template <class T>

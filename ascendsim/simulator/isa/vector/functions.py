@@ -77,18 +77,23 @@ def _reciprocal(code: int, on_950: bool) -> LaneFunction:
     return lambda a, b, old: divide(type(a)(1), a, old)
 
 
+def _declare_function(name: str, summary: str, codes: tuple[int, int], on_950: int = FLOATS) -> None:
+    declare_unary(name, name.title(), summary, codes, FLOATS, on_950)
+    declare_unary(f"{name}_unflushed", name.title(), _UNFLUSHED.format(name), codes[0], 0, FLOATS)
+
+
+_UNFLUSHED = "As {}, with an algorithm that keeps subnormal numbers."
 _DIVIDE = _on_each_chip(quotient, "divide")
 _DIVISIBLE_ON_950 = EVERY & ~BYTES & ~code_set(BFLOAT16)
 declare_binary("div", "Div", "dst = src0 / src1. Integers truncate.", _DIVIDE, FLOATS, _DIVISIBLE_ON_950)
 declare_with_scalar("divs", "Divs", "dst = src / scalar", _DIVIDE, 0, FLOATS | LONGS)
 declare_with_scalar("rdivs", "Divs", "dst = scalar / src", _on_each_chip(_reversed_quotient), 0, FLOATS | LONGS)
-declare_unary("reciprocal", "Reciprocal", "dst = 1 / src", _on_each_chip(_reciprocal), FLOATS, FLOATS | LONGS)
-declare_unary("exp", "Exp", "dst = e ** src", _on_each_chip(exponential), FLOATS, FLOATS)
-declare_unary("ln", "Ln", "dst = the natural logarithm of src", _function(lambda a, b: np.log(a)), FLOATS, FLOATS)
-declare_unary("sqrt", "Sqrt", "dst = the square root of src", _function(lambda a, b: np.sqrt(a)), FLOATS, FLOATS)
-declare_unary(
-    "rsqrt", "Rsqrt", "dst = 1 / the square root of src", _function(lambda a, b: 1 / np.sqrt(a)), FLOATS, FLOATS
-)
+declare_binary("div_unflushed", "Div", _UNFLUSHED.format("div"), _DIVIDE[0], 0, FLOATS)
+_declare_function("reciprocal", "dst = 1 / src", _on_each_chip(_reciprocal), FLOATS | LONGS)
+_declare_function("exp", "dst = e ** src", _on_each_chip(exponential))
+_declare_function("ln", "dst = the natural logarithm of src", _function(lambda a, b: np.log(a)))
+_declare_function("sqrt", "dst = the square root of src", _function(lambda a, b: np.sqrt(a)))
+_declare_function("rsqrt", "dst = 1 / the square root of src", _function(lambda a, b: 1 / np.sqrt(a)))
 
 _SIGMOID = _on_each_chip(functools.partial(_logistic, scaled=False))
 _SILU = _on_each_chip(functools.partial(_logistic, scaled=True))
