@@ -1,8 +1,8 @@
 // The forms of DataCopy and Fill that only the cube's memories have.
 #pragma once
 
+#include "ascendsim/shaped_copies.h"
 #include "cube/elements.h"
-#include "more/layouts.h"
 
 namespace AscendC {
 

@@ -1,8 +1,8 @@
 // Sorts and TopK.
 #pragma once
 
+#include "ascendsim/proposals.h"
 #include "library/forms.h"
-#include "more/proposals.h"
 
 namespace AscendC {
 

@@ -39,13 +39,14 @@ enum class RsqrtAlgo {
 #define ASCENDSIM_CONFIG(Name, NAME)                       \
     using Name##Config = ascendsim::Precision<Name##Algo>; \
     inline constexpr Name##Config DEFAULT_##NAME##_CONFIG;
-#define ASCENDSIM_BY_CONFIG(instruction, ...) \
-    config.keeps_subnormals() && !std::is_integral_v<PrimT<T>> ? isa::instruction##_unflushed(__VA_ARGS__) : isa::instruction(__VA_ARGS__)
+#define ASCENDSIM_BY_CONFIG(instruction, ...)                                                              \
+    config.keeps_subnormals() && !std::is_integral_v<PrimT<T>> ? isa::instruction##_unflushed(__VA_ARGS__) \
+                                                               : isa::instruction(__VA_ARGS__)
 #define ASCENDSIM_CONFIGURED_UNARY(Name, NAME, instruction)                                             \
     ASCENDSIM_CONFIG(Name, NAME)                                                                        \
     template <class T, const Name##Config& config>                                                      \
     ASCENDSIM_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count) {      \
-        ASCENDSIM_BY_CONFIG(instruction, dst, src, count);            \
+        ASCENDSIM_BY_CONFIG(instruction, dst, src, count);                                              \
     }                                                                                                   \
     template <class T, bool isSetMask, const Name##Config& config>                                      \
     ASCENDSIM_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, ascendsim::Mask mask, \

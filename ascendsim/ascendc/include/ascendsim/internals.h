@@ -3,8 +3,8 @@
 
 #include "ascendsim/cores.h"
 #include "ascendsim/gathers.h"
-#include "more/moves.h"
-#include "more/registers.h"
+#include "ascendsim/moves.h"
+#include "ascendsim/special_registers.h"
 
 namespace ascendsim {
 
