@@ -24,8 +24,24 @@ def is_tensor(value: Any) -> bool:
 
 
 def is_ml_dtype(dtype: np.dtype) -> bool:
-    """Whether it is bfloat16 or a float8. NumPy's own have an `isbuiltin` of 1, or of 0 once they are unpickled."""
+    """Whether it is bfloat16 or narrower. NumPy's own have an `isbuiltin` of 1, or of 0 once they are unpickled."""
     return dtype.isbuiltin == 2
+
+
+def has_four_bits(dtype: np.dtype) -> bool:
+    """NumPy gives each such element a byte of its own."""
+    return dtype.name in ("int4", "uint4") or dtype.name.startswith("float4_")
+
+
+def pack_pairs(array: np.ndarray) -> np.ndarray:
+    """Elements of 4 bits in C order, two to a byte with the first one low."""
+    nibbles = np.pad(as_bits(array).ravel() & 0xF, (0, array.size % 2))
+    return nibbles[::2] | nibbles[1::2] << 4
+
+
+def unpack_pairs(packed: np.ndarray, shape: Sequence[int], dtype: DTypeLike) -> np.ndarray:
+    nibbles = np.stack([packed & 0xF, packed >> 4], axis=-1)
+    return nibbles.ravel()[: math.prod(shape)].reshape(shape).view(dtype)
 
 
 def tensors_among(values: Iterable[Any]) -> list[Any]:
@@ -48,6 +64,9 @@ def _from_torch(name: str, tensor: Any) -> np.ndarray:
 
     if tensor.layout != torch.strided or tensor.is_nested or tensor.is_quantized:
         raise TypeError(f"{name} must be a dense tensor, not a sparse, nested or quantized one")
+    if str(tensor.dtype) == "torch.float4_e2m1fn_x2":
+        pairs = _from_torch(name, torch.atleast_1d(tensor).view(torch.uint8))
+        return unpack_pairs(pairs, (*pairs.shape[:-1], 2 * pairs.shape[-1]), "float4_e2m1fn")
     try:
         dtype = np.dtype(str(tensor.dtype).removeprefix("torch."))
     except TypeError:
@@ -154,7 +173,10 @@ def to_torch(array: np.ndarray) -> Any:
 
     if not is_ml_dtype(array.dtype):
         return torch.from_numpy(array)
-    return torch.from_numpy(as_bits(array)).view(getattr(torch, array.dtype.name))
+    if array.dtype.name == "float4_e2m1fn" and array.ndim and array.shape[-1] % 2 == 0:
+        pairs = pack_pairs(array).reshape(*array.shape[:-1], array.shape[-1] // 2)
+        return torch.from_numpy(pairs).view(torch.float4_e2m1fn_x2)
+    return torch.from_numpy(as_bits(array)).view(getattr(torch, array.dtype.name, torch.uint8))
 
 
 def like_inputs(outputs: Iterable[np.ndarray], inputs: Iterable[Any]) -> tuple[Any, ...]:

@@ -7,7 +7,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from ..simulator.isa.register import lanes, mutexes, transfers
+from ..simulator.isa.register import lanes, mutexes, narrow_casts, transfers
 from ..simulator.isa.simt import calls
 from ..simulator.jit.records import offset_in
 from ..simulator.state import registers
@@ -17,22 +17,21 @@ from ..simulator.state.handles import needs_no_check
 from ..simulator.state.origins import FIRST_UNDEFINED
 from ..simulator.state.regions import GARBAGE, WORKSPACE, Region
 from ..simulator.target.cores import MAX_THREADS
-from ..simulator.target.dtypes import FORMATS, code_set
+from ..simulator.target.dtypes import CODES, FORMATS, code_set
+from ..simulator.target.narrow_formats import NARROW_FORMATS
 from .errors import BuildError
 
 _AXES = 3
 _ROLES = WORKSPACE + 1
 _MOST_DYNAMIC_BYTES = 1 << 30
 
-ROUTINES = [
-    routine
-    for module in (lanes, transfers, mutexes, calls)
-    for name, routine in vars(module).items()
-    if name.startswith(("register_", "mutex_", "simt_"))
-]
+_MEMBERS = vars(lanes) | vars(transfers) | vars(narrow_casts) | vars(mutexes) | vars(calls)
+ROUTINES = [routine for name, routine in _MEMBERS.items() if name.startswith(("register_", "mutex_", "simt_"))]
 FACTS = {
     **{f"REGISTER_{name.upper()}": position for position, name in enumerate(lanes.OPERATIONS)},
     **{name: getattr(registers, name) for name in (*registers.PIPELINE_NAMES, "REGISTER_BYTES", "FIRST_EARLY_MARK")},
+    **{f"NARROW_{it.name.upper()}": position for position, it in enumerate(NARROW_FORMATS)},
+    "FIRST_NARROW_DTYPE": CODES,
     "FIRST_UNDEFINED": FIRST_UNDEFINED,
     "GARBAGE": GARBAGE,
     "MUTEXES": mutexes.MUTEXES,

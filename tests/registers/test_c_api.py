@@ -1,11 +1,12 @@
 """The C API's spellings, on both chips."""
 
 import numpy as np
+from ml_dtypes import float8_e4m3fn
 
 from ascendsim import lang
 
 from ..ascendc.snippets import floats, mark, only, out
-from .frame import A5
+from .frame import A5, framed
 
 HEADER = '#include "c_api/asc_simd.h"\n'
 VECTORS = """
@@ -64,3 +65,52 @@ def test_register_calls_on_the_950(cpp, compiler):
     assert np.array_equal(right.outputs[0], np.where(halved > 10, halved, 0.5))
     hazard = only(early.findings, "pipe_hazard")
     assert (mark(hazard.location), mark(hazard.other)) == ("load", "store")
+
+
+MORE_VECTORS = """
+    __ubuf__ float a[64], b[64], sums[8];
+    __ubuf__ uint8_t bits[32];
+    asc_copy_gm2ub_sync(a, x, 256);
+    asc_sub_scalar(b, a, 30, 64);
+    asc_axpy(b, a, 0.5f, 64);
+    asc_sub_relu(b, b, a, 64);
+    asc_set_vector_mask(0, -1);
+    asc_gt_scalar(bits, a, 2, 1, 1, 1, 8, 8);
+    asc_gt(b, a, 1, 1, 1, 1, 8, 8, 8);
+    asc_duplicate(b, asc_popc(0xF0) + asc_ffs(0x10) + clz(uint64_t{1} << 62), 1, 1, 8);
+    asc_select(b, b, a, 64);
+    asc_datablock_reduce_sum_sync(sums, b, 64);
+    asc_copy_ub2gm(y, sums, 32);
+    asc_copy_ub2gm_align((__gm__ uint8_t*)(y + 8), bits, 4);
+"""
+
+
+def test_reductions_and_comparisons_on_the_910b(cpp, any_compiler):
+    x = floats(64) - 40
+    run = lang.launch(cpp("__gm__ float* x, __gm__ float* y", MORE_VECTORS, HEADER), 1, x[::-1].copy(), out(9))
+    assert not run.findings
+    assert np.array_equal(run.outputs[0][:8], np.where(x < 0, 9, x)[::-1].reshape(8, 8).sum(1))
+    assert run.outputs[0][8:].tobytes() == np.packbits(x[::-1] > 2, bitorder="little")[:4].tobytes()
+
+
+MORE_REGISTERS = {
+    "unaligned": """vector_store_unalign held; asc_loadalign(a, x); asc_floor(a, a, all);
+        asc_storeunalign_postupdate(y, held, a, 3); asc_storeunalign_postupdate(y, held, a, 61);
+        asc_storeunalign_post(y, held, 0);""",
+    "float8": """vector_fp8_e4m3fn_t narrow; asc_loadalign(a, x); asc_float2e4m3_rn_v3(narrow, a, all);
+        asc_e4m32float_v3(a, narrow, asc_create_mask_b8(PAT_ALL)); asc_storealign(y, a, all);""",
+    "upsample": """vector_uint16_t halves; asc_loadalign_upsample(halves, (__ubuf__ uint16_t*)x);
+        asc_copy(a, (vector_float&)halves, all); asc_storealign(y, a, all);""",
+}
+
+
+def test_more_register_calls(cpp, any_compiler):
+    launch, x = framed(cpp, MORE_REGISTERS, HEADER), floats(64) * np.float32(1.3)
+    expected = {
+        "unaligned": np.floor(np.concatenate([x[:3], x[:61]])),
+        "float8": x.astype(float8_e4m3fn).astype(np.float32),
+        "upsample": x.view(np.uint16)[:64].repeat(2),
+    }
+    for name, values in expected.items():
+        run = launch(name, x)
+        assert not run.findings and run.outputs[0].tobytes() == values.tobytes(), name

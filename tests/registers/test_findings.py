@@ -210,7 +210,7 @@ TURNS = """
         Mutex::Unlock<PIPE_MTE3>(fault == 1 ? other : id);
     }
     if (fault == 3) {
-        Cast(local.ReinterpretCast<half>(), local.ReinterpretCast<hifloat8_t>(), RoundMode::CAST_NONE, 8);
+        Abs(local.ReinterpretCast<hifloat8_t>(), local.ReinterpretCast<hifloat8_t>(), 8);
     }
 """
 

@@ -28,6 +28,32 @@ void write_masked(Lanes& result, const Operand& dst, const Vector* mask, bool me
     result.write(dst);
 }
 
+Saturation in_force(Saturation asked) {
+    if (asked == Saturation::UNKNOWN) return asked;
+    return static_cast<Saturation>(isa::register_saturation(static_cast<Word>(asked)));
+}
+
+template <class Conversion>
+void convert_with(const Operand& dst, const Operand& src, int part, const Vector* mask, bool merges,
+                  Conversion conversion) {
+    Lanes source(src), result = merges ? Lanes(dst) : Lanes::zeros(dst);
+    int lanes = std::min(source.count(), result.count()), sources = source.count() / lanes;
+    int targets = result.count() / lanes, source_part = part % sources, target_part = part % targets;
+    Lanes taken(lanes * src.size, src.size), made(lanes * dst.size, dst.size);
+    for (int lane = 0; lane < lanes; ++lane) taken.take(lane, source, lane * sources + source_part);
+    conversion(made.bytes, taken.bytes, lanes);
+    made.depend_on(taken);
+
+    Predicate on(mask, source.count());
+    for (int lane = 0; lane < lanes; ++lane) {
+        int from = lane * sources + source_part, to = lane * targets + target_part;
+        if (on.is_on(from)) result.take(to, made, lane);
+        result.raise(to, on.mark(from));
+    }
+    result.follow(std::max(source.last_load, on.last_load()));
+    result.write(dst);
+}
+
 // What a lane that is off counts as.
 uint64_t neutral(Word operation, DType dtype, int size) {
     uint64_t sign = uint64_t{1} << (8 * size - 1), infinity = dtype == DType::float32   ? 0x7F800000
@@ -88,32 +114,25 @@ void compare(Word mode, const Vector& dst, const Operand& first, const Operand& 
 
 void convert(Word mode, Saturation saturation, const Operand& dst, const Operand& src, int part, const Vector* mask,
              bool merges) {
-    Lanes source(src), result = Lanes::zeros(dst);
-    int lanes = std::min(source.count(), result.count()), sources = source.count() / lanes;
-    int targets = result.count() / lanes, source_part = part % sources, target_part = part % targets;
-    Lanes taken(lanes * src.size, src.size), made(lanes * dst.size, dst.size);
-    for (int lane = 0; lane < lanes; ++lane) taken.take(lane, source, lane * sources + source_part);
-
-    if (saturation != Saturation::UNKNOWN) {
-        saturation = static_cast<Saturation>(isa::register_saturation(static_cast<Word>(saturation)));
-    }
+    saturation = in_force(saturation);
     bool truncates = saturation == Saturation::OFF && !is_float(dst.dtype);
     Word operation = truncates ? facts::REGISTER_CONVERT_LOW_BITS_0 : facts::REGISTER_CONVERT_0;
-    run(operation + mode, dst.dtype, src.dtype, made.bytes, taken.bytes, taken.bytes, lanes);
-    if (saturation == Saturation::ON && is_float(dst.dtype) && dst.size < 4) {
-        run(facts::REGISTER_SATURATE, dst.dtype, dst.dtype, made.bytes, made.bytes, made.bytes, lanes);
-    }
-    made.depend_on(taken);
+    convert_with(dst, src, part, mask, merges, [&](uint8_t* made, const uint8_t* taken, int lanes) {
+        run(operation + mode, dst.dtype, src.dtype, made, taken, taken, lanes);
+        if (saturation == Saturation::ON && is_float(dst.dtype) && dst.size < 4) {
+            run(facts::REGISTER_SATURATE, dst.dtype, dst.dtype, made, made, made, lanes);
+        }
+    });
+}
 
-    Predicate on(mask, source.count());
-    Lanes kept = merges ? Lanes(dst) : Lanes::zeros(dst);
-    for (int lane = 0; lane < lanes; ++lane) {
-        int from = lane * sources + source_part, to = lane * targets + target_part;
-        if (on.is_on(from)) kept.take(to, made, lane);
-        kept.raise(to, on.mark(from));
-    }
-    kept.follow(std::max(source.last_load, on.last_load()));
-    kept.write(dst);
+void convert_narrow(Word form, Word mode, Saturation saturation, const Operand& dst, const Operand& src, int part,
+                    const Vector* mask, bool merges) {
+    convert_with(dst, src, part, mask, merges, [&](uint8_t* made, const uint8_t* taken, int lanes) {
+        if (dst.size > 1)
+            return isa::register_widen(form, static_cast<Word>(dst.dtype), word(made), word(taken), lanes);
+        isa::register_narrow(form, static_cast<Word>(src.dtype), mode, static_cast<Word>(in_force(saturation)),
+                             word(made), word(taken), lanes);
+    });
 }
 
 void count_from(const Operand& dst, const Operand& least, bool descends) {

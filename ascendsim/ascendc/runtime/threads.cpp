@@ -221,6 +221,8 @@ void require_threads(Word most) {
     }
 }
 
+bool is_thread() { return current().team != nullptr; }
+
 void barrier() {
     team();
     pause(Status::AT_BARRIER, site_of(current(), ASCENDSIM_FRAME));

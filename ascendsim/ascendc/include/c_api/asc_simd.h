@@ -2,6 +2,7 @@
 #pragma once
 
 #include "c_api/copies.h"
+#include "c_api/scalars.h"
 #include "c_api/system.h"
 
 #if __NPU_ARCH__ == 3510

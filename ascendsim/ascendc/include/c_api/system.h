@@ -13,6 +13,7 @@ ASCENDSIM_API int64_t asc_get_block_idx() { return get_block_idx(); }
 ASCENDSIM_API int64_t asc_get_block_num() { return get_block_num(); }
 ASCENDSIM_API int64_t asc_get_sub_block_id() { return get_subblockid(); }
 ASCENDSIM_API int64_t asc_get_sub_block_num() { return get_subblockdim(); }
+ASCENDSIM_API void asc_get_arch_ver(uint32_t& version) { AscendC::GetArchVersion(version); }
 ASCENDSIM_API int64_t asc_get_system_cycle() { return AscendC::GetSystemCycle(); }
 
 ASCENDSIM_API void asc_sync_notify(pipe_t source, pipe_t target, int32_t id) { set_flag(source, target, id); }

@@ -2,14 +2,7 @@
 #pragma once
 
 #include "ascendsim/system.h"
-
-// The machine unpacks these for the cube, and otherwise moves them as bytes.
-struct fp8_e4m3fn_t {
-    uint8_t storage;
-};
-struct fp8_e5m2_t {
-    uint8_t storage;
-};
+#include "register/narrow_types.h"
 
 namespace ascendsim {
 
@@ -23,8 +16,3 @@ template <class T>
 inline constexpr Word bits_of = 8 * sizeof(AscendC::PrimT<T>) / elements_per_byte<AscendC::PrimT<T>>;
 
 }  // namespace ascendsim
-
-namespace AscendC {
-using ::fp8_e4m3fn_t;
-using ::fp8_e5m2_t;
-}  // namespace AscendC

@@ -3,6 +3,28 @@
 
 #include "register/types.h"
 
+namespace ascendsim::registers {
+
+template <Register S, Register V>
+ASCENDSIM_API void cast(S& dst, const V& src, AscendC::RoundMode rounding, Saturation saturation, int part,
+                        const MaskReg& mask, bool merges = false) {
+    using To = Lane<S>;
+    using From = Lane<V>;
+    Word mode = std::is_same_v<To, fp8_e8m0_t> ? 0 : static_cast<Word>(rounding);
+    if constexpr (Narrow<To>) {
+        convert_narrow(To::FORM, mode, saturation, bits(dst), bits(src, sizeof(From) * To::PER_BYTE), part, &mask.bits,
+                       merges);
+    } else if constexpr (Narrow<From>) {
+        convert_narrow(From::FORM, 0, saturation, bits(dst, sizeof(To) * From::PER_BYTE), bits(src), part, &mask.bits,
+                       merges);
+    } else {
+        if (rounding == AscendC::RoundMode::CAST_HYBRID) fault("takes CAST_HYBRID only to hifloat8_t");
+        convert(mode, saturation, numbers(dst), numbers(src), part, &mask.bits, merges);
+    }
+}
+
+}  // namespace ascendsim::registers
+
 namespace AscendC::Reg {
 
 #define ASCENDSIM_REG_MODE MaskMergeMode mode = MaskMergeMode::ZEROING
@@ -109,11 +131,10 @@ ASCENDSIM_REG_COMPARES(CompareScalar)
 template <class T = DefaultType, class U = DefaultType, const CastTrait& trait = castTrait, lanes::Register S,
           lanes::Register V>
 ASCENDSIM_API void Cast(S& dst, const V& src, const MaskReg& mask) {
-    if (trait.roundMode == RoundMode::CAST_HYBRID) ascendsim::refuse("the rounding mode CAST_HYBRID");
-    RoundMode mode = trait.roundMode == RoundMode::UNKNOWN ? RoundMode::CAST_NONE : trait.roundMode;
-    int part = trait.layoutMode == RegLayout::UNKNOWN ? 0 : static_cast<int>(trait.layoutMode);
-    lanes::convert(static_cast<int>(mode), static_cast<lanes::Saturation>(trait.satMode), lanes::numbers(dst),
-                   lanes::numbers(src), part, &mask.bits, lanes::merges<trait.mrgMode>());
+    lanes::cast(dst, src, trait.roundMode == RoundMode::UNKNOWN ? RoundMode::CAST_NONE : trait.roundMode,
+                static_cast<lanes::Saturation>(trait.satMode),
+                trait.layoutMode == RegLayout::UNKNOWN ? 0 : static_cast<int>(trait.layoutMode), mask,
+                lanes::merges<trait.mrgMode>());
 }
 
 template <class T = DefaultType, RoundMode rounding = RoundMode::CAST_NONE, ASCENDSIM_REG_MODE, lanes::Register S>

@@ -66,6 +66,9 @@ void compare(Word mode, const Vector& dst, const Operand& first, const Operand& 
 // `part` says which of the narrow lanes within each wide one takes part.
 void convert(Word mode, Saturation saturation, const Operand& dst, const Operand& src, int part, const Vector* mask,
              bool merges = false);
+// One side has the narrow format `form`. Where that has 4 bits, each of its bytes goes with two lanes of the other.
+void convert_narrow(Word form, Word mode, Saturation saturation, const Operand& dst, const Operand& src, int part,
+                    const Vector* mask, bool merges);
 void count_from(const Operand& dst, const Operand& least, bool descends);
 // Each `group` lanes become one. With `finds`, the position of the result follows it.
 void reduce(Word operation, const Operand& dst, const Operand& src, const Vector& mask, int group, bool finds);

@@ -21,6 +21,7 @@ struct Meeting {
 // Runs `body(closure)` in each thread. A `grid` whose x is 0 is the launch's blocks in a row.
 void run_threads(Shape threads, Shape grid, void (*body)(const void*), const void* closure);
 void require_threads(Word most);
+bool is_thread();
 void barrier();
 void fence();
 int lane();

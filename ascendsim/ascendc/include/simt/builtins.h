@@ -3,6 +3,7 @@
 
 #include "ascendsim/floats.h"
 #include "register/bridge.h"
+#include "register/narrow_types.h"
 #include "simt/bridge.h"
 
 namespace cce {
@@ -65,6 +66,10 @@ namespace ascendsim::simt {
 
 template <class T>
 struct alignas(2 * sizeof(T)) Pair {
+    Pair() = default;
+    ASCENDSIM_API constexpr Pair(T x, T y) : x(x), y(y) {}
+    ASCENDSIM_VOLATILE_COPIES(Pair)
+
     T x, y;
 };
 

@@ -2,8 +2,17 @@
 #pragma once
 
 #include "ascendsim/casts.h"
+#include "register/narrow_types.h"
 
 namespace ascendsim::simt {
+
+template <Narrow To, class From>
+ASCENDSIM_API To converted(From value, Word mode, bool saturates = false) {
+    To result;
+    isa::register_narrow(To::FORM, static_cast<Word>(dtype_of<From>), mode, isa::register_saturation(saturates),
+                         reinterpret_cast<Word>(&result), reinterpret_cast<Word>(&value), 1);
+    return result;
+}
 
 template <class To, class From>
 ASCENDSIM_API To converted(From value, Word mode, bool saturates = false) {

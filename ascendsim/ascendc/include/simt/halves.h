@@ -5,11 +5,11 @@
 
 namespace ascendsim::simt {
 template <class T>
-concept Narrow = std::is_same_v<T, half> || std::is_same_v<T, bfloat16_t>;
+concept Half = std::is_same_v<T, half> || std::is_same_v<T, bfloat16_t>;
 }
 
-#define ASCENDSIM_SIMT_NARROW            \
-    template <ascendsim::simt::Narrow T> \
+#define ASCENDSIM_SIMT_NARROW          \
+    template <ascendsim::simt::Half T> \
     ASCENDSIM_API
 #define ASCENDSIM_SIMT_PAIR ascendsim::simt::Pair<T>
 
@@ -123,13 +123,24 @@ ASCENDSIM_SIMT_BOTH_WAYS(half, bfloat16, half, bfloat16_t)
 ASCENDSIM_SIMT_SATURATING(bfloat16, half, bfloat16_t, half)
 ASCENDSIM_SIMT_CONVERSION(__float2half_ro, float, half, CAST_ODD, false)
 ASCENDSIM_SIMT_CONVERSION(__float2half_ro_sat, float, half, CAST_ODD, true)
+ASCENDSIM_SIMT_PAIR_CONVERSION(__float22half2_ro, float, half, CAST_ODD, false)
+ASCENDSIM_SIMT_PAIR_CONVERSION(__float22half2_ro_sat, float, half, CAST_ODD, true)
+ASCENDSIM_API bfloat16x2_t __float2bfloat162_rn(float x) { return {x, x}; }
 
 #define ASCRT_INF_FP16 __ushort_as_half(0x7C00)
 #define ASCRT_NAN_FP16 __ushort_as_half(0x7FFF)
 #define ASCRT_MAX_NORMAL_FP16 __ushort_as_half(0x7BFF)
+#define ASCRT_MIN_DENORM_FP16 __ushort_as_half(1)
+#define ASCRT_NEG_ZERO_FP16 __ushort_as_half(0x8000)
+#define ASCRT_ZERO_FP16 __ushort_as_half(0)
+#define ASCRT_ONE_FP16 __ushort_as_half(0x3C00)
 #define ASCRT_INF_BF16 __ushort_as_bfloat16(0x7F80)
 #define ASCRT_NAN_BF16 __ushort_as_bfloat16(0x7FFF)
 #define ASCRT_MAX_NORMAL_BF16 __ushort_as_bfloat16(0x7F7F)
+#define ASCRT_MIN_DENORM_BF16 __ushort_as_bfloat16(1)
+#define ASCRT_NEG_ZERO_BF16 __ushort_as_bfloat16(0x8000)
+#define ASCRT_ZERO_BF16 __ushort_as_bfloat16(0)
+#define ASCRT_ONE_BF16 __ushort_as_bfloat16(0x3F80)
 
 #undef ASCENDSIM_SIMT_OF_ONE
 #undef ASCENDSIM_SIMT_OF_TWO

@@ -120,6 +120,11 @@ void sincospif(float x, float* sine, float* cosine) {
 }
 ASCENDSIM_API float fdividef(float x, float y) { return x / y; }
 ASCENDSIM_API float __fdividef(float x, float y) { return x / y; }
+extern "C" {  // as <math.h> declares them, though the C library defines none
+ASCENDSIM_API float __expf(float x) noexcept { return expf(x); }
+ASCENDSIM_API float __logf(float x) noexcept { return logf(x); }
+ASCENDSIM_API float __floorf(float x) noexcept { return floorf(x); }
+}
 ASCENDSIM_API float __saturatef(float x) { return x > 0 ? fminf(x, 1) : 0; }
 
 #define ASCENDSIM_SIMT_TEST(name, Name)                 \
@@ -229,3 +234,9 @@ ASCENDSIM_API void Sincospi(T x, T& sine, T& cosine) {
 #define ASCRT_TWO_TO_24_F 0x1p24f
 #define ASCRT_TWO_TO_31_F 0x1p31f
 #define ASCRT_TWO_TO_32_F 0x1p32f
+#define ASCRT_SQRT_HALF_HI_F ASCRT_SQRT_HALF_F
+#define ASCRT_SQRT_HALF_LO_F 1.210161749e-8f
+#define ASCRT_NORM_HUGE_F __FLT_MAX__
+#define ASCRT_REMQUO_BITS_F 3u
+#define ASCRT_REMQUO_MASK_F 7u
+#define ASCRT_TRIG_PLOSS_F 105615.0f

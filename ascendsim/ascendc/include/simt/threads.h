@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ascendsim/system.h"
+#include "c_api/builtins.h"
 #include "simt/builtins.h"
 
 template <auto function, class... Arguments>
@@ -18,8 +19,6 @@ ASCENDSIM_API void asc_threadfence_block() { ascendsim::simt::fence(); }
 
 // Every thread here sees every store at once, so a hint about a cache changes nothing.
 ASCENDSIM_API void asc_nop() {}
-ASCENDSIM_API void asc_dcci_single(void*) {}
-ASCENDSIM_API void asc_dcci_entire(void*) {}
 template <class T>
 T asc_ldcg(const T* address) {
     return *address;
@@ -40,6 +39,12 @@ void asc_stwt(T* address, std::type_identity_t<T> value) {
 ASCENDSIM_API unsigned __isLocal(const void* pointer) { return ascendsim::simt::memory_of(pointer) == 0; }
 ASCENDSIM_API unsigned __isGlobal(const void* pointer) { return ascendsim::simt::memory_of(pointer) == 1; }
 ASCENDSIM_API unsigned __isUbuf(const void* pointer) { return ascendsim::simt::memory_of(pointer) == 2; }
+
+// A pointer to global memory or to the stack is its own address. One to the UB needs its buffer here, so it has none.
+ASCENDSIM_API size_t __cvta_generic_to_global(const void* pointer) { return reinterpret_cast<size_t>(pointer); }
+ASCENDSIM_API size_t __cvta_generic_to_local(const void* pointer) { return reinterpret_cast<size_t>(pointer); }
+ASCENDSIM_API void* __cvta_global_to_generic(size_t address) { return reinterpret_cast<void*>(address); }
+ASCENDSIM_API void* __cvta_local_to_generic(size_t address) { return reinterpret_cast<void*>(address); }
 
 namespace ascendsim::simt {
 
@@ -153,6 +158,11 @@ ASCENDSIM_API int32_t lanemask_ge() { return ~lanemask_lt(); }
 
 ASCENDSIM_SIMT_WARP_CALLS(asc_all, asc_any, asc_ballot, asc_activemask, asc_shfl, asc_shfl_up, asc_shfl_down,
                           asc_shfl_xor, asc_reduce_add, asc_reduce_max, asc_reduce_min)
+
+template <class T>
+ASCENDSIM_API T __shfl(T value, int32_t lane, int32_t width = warpSize) {
+    return asc_shfl(value, lane, width);
+}
 
 namespace AscendC::Simt {
 
