@@ -9,13 +9,14 @@ _CALLS = {
     "cumsum digamma erf erfc exp floor fma fmod frac hypot is_finite is_inf is_nan lgamma log logical_and logical_ands "
     "logical_not logical_or logical_ors logical_xor philox power rint round sign sin sincos sinh tan tanh "
     "trunc where xor",
-    "normalization": "deepnorm layernorm layernormgrad layernormgradbeta normalize rmsnorm welfordfinalize",
+    "normalization": "batchnorm deepnorm groupnorm layernorm layernormgrad layernormgradbeta normalize rmsnorm "
+    "welfordfinalize",
     "pad": "broadcast pad",
     "quantization": "antiquantize ascend_antiquant ascend_dequant ascend_quant dequantize quantize",
     "reduce": "mean reduce reduce_xor_sum sum",
     "select": "selectwithbytesmask",
     "sort": "sort topk",
-    "transpose": "transdata",
+    "transpose": "confusion_transpose transdata",
 }
 _OTHERS = (
     "adv_api/kernel_api.h utils/init_global_memory.h adv_api/utils/init_global_memory.h std/algorithm.h std/tuple.h "

@@ -37,6 +37,14 @@ RINT_B = np.rint(B)
 # Statements on the 64 floats of a, b, y, t and u, with the first elements that they leave in y.
 ON_BOTH = [
     ("Sin(y, b);", np.sin(B)),
+    (
+        "BatchNormTiling tiling{4, 16}; BatchNorm(y, t, u, b, a, a[16], room, 0.5f, tiling);",
+        normalised(B.T).T * A[0, :4, None] + A[1, :4, None],
+    ),
+    (
+        "GroupNormTiling tiling{1, 4, 16, 2}; GroupNorm(y, t, u, b, a, a[16], 0.5f, tiling);",
+        normalised(B.reshape(2, 32)).reshape(SHAPE) * A[0, :4, None] + A[1, :4, None],
+    ),
     ("Tanh<float, false>(y, b, room, 64);", np.tanh(B)),
     ("Log(y, a);", np.log(A)),
     ("Exp<float, 10>(y, b, room, 64);", np.exp(B)),
@@ -132,6 +140,21 @@ ON_BOTH = [
     ),
 ]
 ON_THE_950 = [
+    (
+        "ConfusionTransposeTiling tiling{2, 4, 8}; Transpose(y, b, TransposeType::TRANSPOSE_ND2ND_210, tiling);",
+        B.reshape(2, 4, 8).T,
+    ),
+    (
+        "static constexpr AscendQuantConfig config{true}; static constexpr auto policy = AscendQuantPolicy::PER_TOKEN;"
+        f"AscendQuant<int8_t, float, float, false, config, policy>(bytes, b, a, 3, {{4, 16, 64}}); {FROM_BYTES}",
+        np.rint(B * A[0, :4, None] + 3),
+    ),
+    (
+        "static constexpr AscendAntiQuantConfig config{false, false, 0};"
+        f"static constexpr auto policy = AscendAntiQuantPolicy::PER_GROUP; {WHOLE}"
+        "AscendAntiQuant<float, int8_t, float, config, policy>(y, bytes, a, a, {4, 16, 64, 2});",
+        RINT_B * A[:2].repeat(2, axis=0),
+    ),
     ("Rint(y, b, 64);", RINT_B),
     ("Fma(y, a, b, a, room, 64);", A * B + A),
     ("SinCos(t, y, b, 64);", np.cos(B)),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ascendsim/bridge.h"
+#include "library/options.h"
 
 namespace AscendC {
 
@@ -28,7 +29,6 @@ enum class TPosition : uint8_t {
 };
 using QuePosition = TPosition;
 enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
-enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D };
 enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_LAST, CACHE_MODE_PERSISTENT = 4 };
 enum class CacheRwMode { READ = 1, WRITE, RW };
 

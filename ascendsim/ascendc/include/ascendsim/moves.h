@@ -26,22 +26,6 @@ ASCENDSIM_API void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, as
         ascendsim::Params::of(strides.dstStride, strides.srcStride, strides.dstRepeatSize, strides.srcRepeatSize));
 }
 
-enum class TransposeType : uint8_t {
-    TRANSPOSE_TYPE_NONE,
-    TRANSPOSE_NZ2ND_0213,
-    TRANSPOSE_NZ2NZ_0213,
-    TRANSPOSE_NZ2NZ_012_WITH_N,
-    TRANSPOSE_NZ2ND_012_WITH_N,
-    TRANSPOSE_NZ2ND_012_WITHOUT_N,
-    TRANSPOSE_NZ2NZ_012_WITHOUT_N,
-    TRANSPOSE_ND2ND_ONLY,
-    TRANSPOSE_ND_UB_GM,
-    TRANSPOSE_GRAD_ND_UB_GM,
-    TRANSPOSE_ND2ND_B16,
-    TRANSPOSE_NCHW2NHWC,
-    TRANSPOSE_NHWC2NCHW,
-};
-
 struct TransposeParamsExt {
     constexpr TransposeParamsExt() = default;
     ASCENDSIM_API constexpr TransposeParamsExt(uint16_t n, uint16_t c, uint16_t h, uint16_t w, TransposeType type)

@@ -8,3 +8,4 @@
 #include "library/shapes.h"
 #include "library/softmax.h"
 #include "library/sorts.h"
+#include "library/transposes.h"

@@ -17,9 +17,11 @@ namespace AscendC {
 #define ASCENDSIM_LOCAL ascendsim::Local<T>
 #define ASCENDSIM_FLOATS ascendsim::Local<float>
 
-ASCENDSIM_BOTH(LayerNorm, (class T, bool isReuseSource = false),
-               (ASCENDSIM_LOCAL dst, ASCENDSIM_LOCAL means, ASCENDSIM_LOCAL variances, ASCENDSIM_LOCAL src,
-                ASCENDSIM_LOCAL gamma, ASCENDSIM_LOCAL beta),
+#define ASCENDSIM_WITH_STATISTICS                                                                \
+    (ASCENDSIM_LOCAL dst, ASCENDSIM_LOCAL means, ASCENDSIM_LOCAL variances, ASCENDSIM_LOCAL src, \
+     ASCENDSIM_LOCAL gamma, ASCENDSIM_LOCAL beta)
+
+ASCENDSIM_BOTH(LayerNorm, (class T, bool isReuseSource = false), ASCENDSIM_WITH_STATISTICS,
                (PrimT<T> epsilon, const LayerNormTiling& tiling),
                isa::layer_norm(dst, src, ascendsim::rows_of(tiling), ascendsim::scalar(epsilon), gamma, beta, means,
                                variances, {}, {}, {}, ASCENDSIM_SCRATCH))
@@ -37,6 +39,17 @@ ASCENDSIM_BOTH(RmsNorm, (class T, bool isBasicBlock = false),
                (PrimT<T> epsilon, const RmsNormTiling& tiling),
                isa::rms_norm(dst, src, ascendsim::rows_of(tiling), ascendsim::scalar(epsilon), gamma,
                              ASCENDSIM_SCRATCH))
+
+ASCENDSIM_BOTH(BatchNorm, (class T, bool isReuseSource = false, bool isBasicBlock = false), ASCENDSIM_WITH_STATISTICS,
+               (PrimT<T> epsilon, const BatchNormTiling& tiling),
+               isa::batch_norm(dst, src, ascendsim::Params::of(tiling.originalBLength, tiling.meanVarSize),
+                               ascendsim::scalar(epsilon), gamma, beta, means, variances, ASCENDSIM_SCRATCH))
+
+ASCENDSIM_BOTH(GroupNorm, (class T, bool isReuseSource = false), ASCENDSIM_WITH_STATISTICS,
+               (PrimT<T> epsilon, const GroupNormTiling& tiling),
+               isa::group_norm(dst, src, ascendsim::Params::of(tiling.n, tiling.c, tiling.hw), tiling.g,
+                               ascendsim::scalar(epsilon), gamma, beta, means, variances, ASCENDSIM_SCRATCH))
+#undef ASCENDSIM_WITH_STATISTICS
 
 struct LayerNormConfig {
     bool isNoBeta = false, isNoGamma = false, isOnlyOutput = false, isOutputRstd = true;

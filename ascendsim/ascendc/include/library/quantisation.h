@@ -7,13 +7,14 @@
 namespace ascendsim {
 
 // How many rows and columns share a scale. 0 is all of them.
-template <class Config, class Shape>
-ASCENDSIM_API Params group_of(const Config& config, const Shape& shape) {
-    using Policy = decltype(config.policy);
-    if (config.policy == Policy::PER_GROUP) {
-        return config.kDim == 1 ? Params::of(1, shape.groupSize) : Params::of(shape.groupSize, 1);
+template <class Policy>
+ASCENDSIM_API Params group_of(Policy policy, bool is_along_rows, uint32_t size) {
+    if (policy == Policy::PER_GROUP) return is_along_rows ? Params::of(1, size) : Params::of(size, 1);
+    if (policy == Policy::PER_TOKEN) return Params::of(1, 0);
+    if constexpr (requires { Policy::PER_CHANNEL; }) {
+        if (policy <= Policy::PER_CHANNEL) return Params::of(0, policy == Policy::PER_CHANNEL);
     }
-    return Params::of(config.policy == Policy::PER_TOKEN, config.policy == Policy::PER_CHANNEL);
+    fault("was given a policy that is reserved");
 }
 
 // A tensor or a number, in its own type.
@@ -34,13 +35,37 @@ constexpr size_t element_bytes = sizeof(T);
 template <class T>
 constexpr size_t element_bytes<AscendC::LocalTensor<T>> = sizeof(T);
 
+// The 950 stays in float16 only where the data and the scale both are.
+template <class To, class From, class Scale>
+ASCENDSIM_API void quantize(View dst, View src, Params shape, Source scale, Source offset, Params group,
+                            AscendC::RoundMode mode, Source scratch, Word scratch_bytes) {
+    static_assert(std::is_same_v<To, int8_t>, "ascendsim does not model quantisation to anything but int8");
+    isa::quantize(dst, src, shape, scale, offset, group, static_cast<int>(mode),
+                  !std::is_same_v<From, half> || element_bytes<Scale> != sizeof(half), ASCENDSIM_SCRATCH);
+}
+
 }  // namespace ascendsim
 
 namespace AscendC {
 
 // A kernel may fix the counts here. They must then equal its arguments.
 struct AscendQuantConfig {
-    uint32_t calcCount = 0, offsetCount = 0, scaleCount = 0, workLocalSize = 0;
+    constexpr AscendQuantConfig(uint32_t count, uint32_t offsets, uint32_t scales, uint32_t scratch, bool adds = false,
+                                int32_t axis = 1, RoundMode mode = RoundMode::CAST_RINT)
+        : calcCount(count),
+          offsetCount(offsets),
+          scaleCount(scales),
+          workLocalSize(scratch),
+          hasOffset(adds),
+          kDim(axis),
+          roundMode(mode) {}
+    constexpr AscendQuantConfig(bool adds = false, int32_t axis = 1, RoundMode mode = RoundMode::CAST_RINT)
+        : AscendQuantConfig(0, 0, 0, 0, adds, axis, mode) {}
+
+    uint32_t calcCount, offsetCount, scaleCount, workLocalSize;
+    bool hasOffset;
+    int32_t kDim;
+    RoundMode roundMode;
 };
 inline constexpr AscendQuantConfig ASCEND_QUANT_DEFAULT_CFG;
 
@@ -139,16 +164,14 @@ ASCENDSIM_POLICY(AntiQuantize)
 #undef ASCENDSIM_POLICY
 
 #define ASCENDSIM_TYPES class To, class From, class Scale, class Offset
-#define ASCENDSIM_FACTORS                                              \
-    ascendsim::Params::of(shape.m, shape.n), ascendsim::factor(scale), \
-        ascendsim::given_if(config.hasOffset, ascendsim::factor(offset)), ascendsim::group_of(config, shape)
+#define ASCENDSIM_FACTORS                                                 \
+    ascendsim::Params::of(shape.m, shape.n), ascendsim::factor(scale),    \
+        ascendsim::given_if(config.hasOffset, ascendsim::factor(offset)), \
+        ascendsim::group_of(config.policy, config.kDim == 1, shape.groupSize)
 ASCENDSIM_BOTH(Quantize, (const QuantizeConfig& config, ASCENDSIM_TYPES),
                (ascendsim::Local<To> dst, ascendsim::Local<From> src),
                (Scale scale, Offset offset, QuantizeParams shape),
-               static_assert(std::is_same_v<To, int8_t>, "ascendsim does not model Quantize to anything but int8");
-               isa::quantize(dst, src, ASCENDSIM_FACTORS, static_cast<int>(config.roundMode),
-                             !std::is_same_v<From, half> || ascendsim::element_bytes<Scale> != sizeof(half),
-                             ASCENDSIM_SCRATCH))
+               ascendsim::quantize<To, From, Scale>(dst, src, ASCENDSIM_FACTORS, config.roundMode, ASCENDSIM_SCRATCH))
 ASCENDSIM_BOTH(AntiQuantize, (const AntiQuantizeConfig& config, ASCENDSIM_TYPES),
                (ascendsim::Local<To> dst, ascendsim::Local<From> src, Scale scale, Offset offset),
                (AntiQuantizeParams shape),
@@ -157,7 +180,71 @@ ASCENDSIM_BOTH(Dequantize, (const DequantizeConfig& config, ASCENDSIM_TYPES),
                (ascendsim::Local<To> dst, ascendsim::Local<From> src, Scale scale, Offset), (DequantizeParams shape),
                static_assert(!config.hasOffset, "Dequantize takes no offset");
                isa::dequantize(dst, src, ascendsim::Params::of(shape.m, shape.n), ascendsim::factor(scale),
-                               ascendsim::group_of(config, shape), ASCENDSIM_SCRATCH))
+                               ascendsim::group_of(config.policy, config.kDim == 1, shape.groupSize),
+                               ASCENDSIM_SCRATCH))
+// The older names take the policy apart from the config, and a count of elements in place of the rows.
+enum class AscendQuantPolicy : int32_t {
+    PER_TENSOR,
+    PER_CHANNEL,
+    PER_TOKEN,
+    PER_GROUP,
+    PER_CHANNEL_PER_GROUP,
+    PER_TOKEN_PER_GROUP
+};
+using AscendAntiQuantPolicy = AscendQuantPolicy;
+enum class AscendDeQuantPolicy : int32_t { PER_TOKEN, PER_GROUP, PER_CHANNEL_PER_GROUP, PER_TOKEN_PER_GROUP };
+struct AscendDeQuantConfig {
+    bool hasOffset;
+    int32_t kDim = 1;
+};
+struct AscendAntiQuantConfig {
+    bool hasOffset, isTranspose;
+    int32_t kDim = 1;
+};
+struct AscendQuantParam {
+    uint32_t m, n, calCount, groupSize = 0;
+
+    ASCENDSIM_API operator ascendsim::Params() const {
+        if (n == 0 || calCount % n) ascendsim::fault("needs a count that is a multiple of n");
+        return ascendsim::Params::of(calCount / n, n);
+    }
+};
+using AscendDeQuantParam = AscendQuantParam;
+using AscendAntiQuantParam = AscendQuantParam;
+
+#define ASCENDSIM_BY_POLICY(is_along_rows)                                          \
+    shape, scale, ascendsim::given_if(config.hasOffset, ascendsim::factor(offset)), \
+        ascendsim::group_of(policy, is_along_rows, shape.groupSize)
+#define ASCENDSIM_QUANT(Offset)                                                                             \
+    ASCENDSIM_BOTH(AscendQuant,                                                                             \
+                   (class To, class From, class Scale, bool isReuseSource, const AscendQuantConfig& config, \
+                    const AscendQuantPolicy& policy),                                                       \
+                   (ascendsim::Local<To> dst, ascendsim::Local<From> src),                                  \
+                   (ascendsim::Local<Scale> scale, Offset offset, AscendQuantParam shape),                  \
+                   ascendsim::quantize<To, From, Scale>(dst, src, ASCENDSIM_BY_POLICY(config.kDim == 1),    \
+                                                        config.roundMode, ASCENDSIM_SCRATCH))
+ASCENDSIM_QUANT(ascendsim::Local<Scale>)
+ASCENDSIM_QUANT(PrimT<Scale>)
+#undef ASCENDSIM_QUANT
+
+#define ASCENDSIM_SCALED                                                                  \
+    (ascendsim::Local<To> dst, ascendsim::Local<From> src, ascendsim::Local<Scale> scale, \
+     [[maybe_unused]] ascendsim::Local<Scale> offset)
+ASCENDSIM_BOTH(AscendAntiQuant,
+               (class To, class From, class Scale, const AscendAntiQuantConfig& config,
+                const AscendAntiQuantPolicy& policy),
+               ASCENDSIM_SCALED, (AscendAntiQuantParam shape),
+               isa::anti_quantize(dst, src, ASCENDSIM_BY_POLICY((config.kDim == 1) != config.isTranspose),
+                                  ascendsim::is_int4<From>(), ASCENDSIM_SCRATCH))
+
+ASCENDSIM_BOTH(AscendDequant,
+               (class To, class From, class Scale, const AscendDeQuantConfig& config,
+                const AscendDeQuantPolicy& policy),
+               ASCENDSIM_SCALED, (AscendDeQuantParam shape),
+               isa::dequantize(dst, src, shape, scale, ascendsim::group_of(policy, config.kDim == 1, shape.groupSize),
+                               ASCENDSIM_SCRATCH))
+#undef ASCENDSIM_SCALED
+#undef ASCENDSIM_BY_POLICY
 #undef ASCENDSIM_TYPES
 #undef ASCENDSIM_FACTORS
 

@@ -69,9 +69,6 @@ ASCENDSIM_BOTH(UnPad, (class T), (ascendsim::Local<T> dst, ascendsim::Local<T> s
                                                 tiling.srcWidth),
                           ASCENDSIM_SCRATCH))
 
-struct TransDataConfig {
-    DataFormat srcFormat, dstFormat;
-};
 template <class From, class To>
 struct TransDataParams {
     From srcLayout;

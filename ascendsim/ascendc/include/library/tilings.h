@@ -51,6 +51,20 @@
     U(stackBufferSize) U(bLength) U(sLength) U(hLength) U(originalHLength) U(bshLength) U(bsLength) U(oneCalSize) \
     U(numberOfTmpBuf) U(loopRound) U(inputTailSize) U(inputTailPos) U(bsTailSize) U(bshCurLength) U(bsCurLength) \
     U(gammaTempTensorPos) U(betaTempTensorPos) U(inputDyTmpTensorPos) U(resForGammaTmpTensorPos) U(reserved)
+#define ASCENDSIM_FIELDS_BatchNormTiling(U, X) \
+    U(originalBLength) U(meanVarSize) U(meanTmpTensorPos) U(varianceTmpTensorPos) U(tmpBufSize) U(oneTmpSize) \
+    U(firstTmpStartPos) U(secondTmpStartPos) U(thirdTmpStartPos) U(loopRound) U(inputTailSize) U(inputTailPos) \
+    U(meanVarTailSize) U(meanVarTailPos) U(bshCurLength) U(shCurLength) X(float, firstDimValueBack) \
+    U(castHalfRepStride) U(shCurLengthBlockNum) U(castHalfOutRepStride)
+#define ASCENDSIM_FIELDS_GroupNormTiling(U, X) \
+    U(n) U(c) U(hw) U(g) U(d) U(hwAlignSize) U(dhwAlignSize) U(inputXSize) U(meanVarSize) U(numberOfTmpBuf) \
+    U(meanTmpTensorPos) U(meanTmpTensorSize) U(varianceTmpTensorPos) U(varianceTmpTensorSize) U(tmpBufSize) \
+    U(oneTmpSize) U(firstTmpStartPos) U(secondTmpStartPos) U(thirdTmpStartPos) U(loopRound) U(inputRoundSize) \
+    U(inputTailSize) U(inputTailPos) U(meanVarRoundSize) U(meanVarTailSize) U(meanVarTailPos) U(bshCurLength) \
+    U(bsCurLength) X(float, factor) X(bool, smallShape)
+#define ASCENDSIM_FIELDS_ConfusionTransposeTiling(U, X) \
+    U(param0) U(param1) U(param2) U(param3) U(param4) U(param5) U(param6) U(param7) U(param8) U(param9) U(param10) \
+    U(param11) U(param12) U(param13) U(param14) U(param15) U(param16) U(param17)
 #define ASCENDSIM_FIELDS_PadTiling(U, X) \
     U(srcHeight) U(srcWidth) U(srcOriWidth) U(widthWithoutLastBlock) U(blocksPerRow) U(heightTiling) \
     U(heightFractal) U(heightFractalTail) U(mainLoopOffset) U(tailBlockOffset) U(tmpBuffer1BlockNum) \
@@ -64,7 +78,8 @@
 
 #define ASCENDSIM_LIBRARY_TILINGS(X) \
     X(SoftMaxTiling) X(LogSoftMaxTiling) X(TopkTiling) X(LayerNormTiling) X(LayerNormSeparateTiling) \
-    X(DeepNormTiling) X(RmsNormTiling) X(LayerNormGradTiling) X(LayerNormGradBetaTiling) X(PadTiling) X(UnPadTiling)
+    X(DeepNormTiling) X(RmsNormTiling) X(LayerNormGradTiling) X(LayerNormGradBetaTiling) X(PadTiling) X(UnPadTiling) \
+    X(BatchNormTiling) X(GroupNormTiling) X(ConfusionTransposeTiling)
 // clang-format on
 
 #define ASCENDSIM_FIELD(Type, name) Type name = 0;

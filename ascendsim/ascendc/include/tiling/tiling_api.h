@@ -11,4 +11,5 @@
 #include "library/host/shapes.h"
 #include "library/host/softmax.h"
 #include "library/host/sorts.h"
+#include "library/host/transposes.h"
 #include "tiling/platform/platform_ascendc.h"

@@ -9,6 +9,7 @@ import numpy as np
 
 from ....chips import ASCEND_950
 from ....findings import Kind
+from ...access.arrays import Lanes
 from ...access.signals import wait_inside
 from ...checks.problems import complain, problem, report
 from ...jit.hosted import EitherParameter, HostedRoutine
@@ -113,6 +114,11 @@ class Call:
             if start < low:
                 spoil.call(self.core, region, start, UINT8, 0, 0, low - start)
             start = max(start, high)
+
+    def spoiled(self, dst: Local, count: int) -> Lanes:
+        """Undefined lanes, for the parts of a result that the library leaves to chance."""
+        self._spoil(dst.region, dst.address, dst.address + dst.claim(1, count) * dst.size, ())
+        return dst.read(count).reshape(1, count)
 
     def _stack(self) -> tuple[int, int, int]:
         """The region, the address and the size of the scratch space that a call takes if it is given none."""

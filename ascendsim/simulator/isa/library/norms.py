@@ -4,12 +4,12 @@ import numpy as np
 
 from ...access.arrays import Lanes, joined, lane_by_lane
 from ...target.dtypes import FLOAT32, FLOATS, INT32, code_set
-from ...target.memories import REPEAT
+from ...target.memories import BLOCK, REPEAT
 from ..parameters import OMITTED
 from ..rules import Dtypes
 from .calls import Call, Shape, library
 from .elementwise import REALS
-from .operands import Local, Source
+from .operands import Local, Source, round_up
 
 _DTYPES, _SINGLE = Dtypes(FLOATS, REALS), code_set(FLOAT32)
 _FLOAT = 4
@@ -92,6 +92,66 @@ def layer_norm(
     for target, statistic in ((means, mean), (variances, variance), (rstds, rstd)):
         rows.store_statistic(target, statistic)
     rows.uses_scratch(row_copies=2)
+
+
+@library("BatchNorm", Dtypes(FLOATS, FLOATS))
+def batch_norm(
+    call: Call,
+    dst: Local,
+    src: Local,
+    shape: Shape,
+    epsilon: Source,
+    gamma: Local,
+    beta: Local,
+    means: Local,
+    variances: Local,
+) -> None:
+    """As `layer_norm`, with the statistics of each column, and a gamma and a beta for each row."""
+    rows = _Rows(call, dst, shape)
+    lanes = rows.load(src)
+    mean = _means(lanes, axis=0)
+    centred = lanes - mean
+    variance = _means(centred * centred, axis=0)
+    scaled = centred * _reciprocal_root(variance, epsilon) * rows.load_statistic(gamma)
+    dst.store(scaled + rows.load_statistic(beta), rows.pitch)
+    rows.store_statistic(means, mean)
+    rows.store_statistic(variances, variance)
+    call.uses_scratch(0 if call.on_950 else 3 * rows.rows * BLOCK)
+
+
+@library("GroupNorm", Dtypes(FLOATS, FLOATS))
+def group_norm(
+    call: Call,
+    dst: Local,
+    src: Local,
+    shape: Shape,
+    groups: int,
+    epsilon: Source,
+    gamma: Local,
+    beta: Local,
+    means: Local,
+    variances: Local,
+) -> None:
+    """As `layer_norm`, with the statistics of each group of channels, and a gamma and a beta for each channel.
+
+    The shape is (N, C, H * W). Each plane starts on a block, and its padding joins the mean, so it must be zeros.
+    """
+    call.require(len(shape) == len("NCP") and 0 not in shape, f"takes the shape (N, C, H * W), not {shape}")
+    batch, channels, plane = shape
+    call.require(groups > 0 and channels % groups == 0, f"cannot make {groups} groups of {channels} channels")
+    members, pitch = channels // groups, round_up(plane, dst.per_block)
+    for operand in (src, gamma, beta, means, variances):
+        operand.require_code(dst.code)
+    lanes = src.load_real(batch * groups, members * pitch)
+    mean = _sums(lanes) / (members * plane)
+    centred = lanes - mean
+    deviations = centred.reshape(-1, pitch)[:, :plane].reshape(batch * groups, -1)
+    variance = _means(deviations * deviations)
+    normalised = (centred * _reciprocal_root(variance, epsilon)).reshape(batch, channels, pitch)
+    dst.store((normalised * gamma.load_real(channels, 1) + beta.load_real(channels, 1)).reshape(1, -1))
+    means.store(mean)
+    variances.store(variance)
+    call.uses_scratch(0 if call.on_950 else 2 * members * pitch * _FLOAT)
 
 
 @library("Normalize", _DTYPES)

@@ -52,6 +52,53 @@ void GetLayerNormNDTillingInfo(const ge::Shape& shape, uint32_t bytes, uint32_t 
     GetLayerNormNDTilingInfo(shape, bytes, size, reuses, result);
 }
 
+// Both shapes are (batches, sequence, width), and the first has its batches padded.
+inline bool GetBatchNormMaxMinTmpSize(const ge::Shape& padded, const ge::Shape& shape, uint32_t size, bool,
+                                      ASCENDSIM_SIZES, bool isBasicBlock = false) {
+    using namespace ascendsim::sizes;
+    uint32_t rows = axis(shape, 0), columns = axis(padded, 1) * axis(padded, 2);
+    if (isBasicBlock && (columns % LANES || rows % FLOATS_PER_BLOCK)) return false;
+    uint32_t statistics = 2 * round_up(columns * FLOAT, BLOCK);
+    most = 3 * round_up(rows * columns * FLOAT, BLOCK) + statistics;
+    least = 3 * rows * (isBasicBlock ? REPEAT : size == HALF ? 2 * BLOCK : BLOCK) + statistics;
+    return true;
+}
+template <class Tiling>
+bool GetBatchNormNDTilingInfo(const ge::Shape& padded, const ge::Shape& shape, uint32_t bytes, uint32_t size,
+                              bool reuses, Tiling& result, bool isBasicBlock = false) {
+    using namespace ascendsim::sizes;
+    uint32_t most, least;
+    if (padded.GetDimNum() != 3 || shape.GetDimNum() != 3) return false;
+    ::BatchNormTiling tiling = {axis(shape, 0), axis(padded, 1) * axis(padded, 2)};
+    tiling.firstDimValueBack = 1.0f / static_cast<float>(tiling.originalBLength);
+    bool fits = GetBatchNormMaxMinTmpSize(padded, shape, size, reuses, most, least, isBasicBlock) && bytes >= least;
+    if (!fits || tiling.meanVarSize * size % BLOCK) return false;
+    hand_over(tiling, result);
+    return true;
+}
+
+// The shape is NCHW.
+inline void GetGroupNormMaxMinTmpSize(const ge::Shape& shape, uint32_t size, bool reuses, uint32_t groups,
+                                      ASCENDSIM_SIZES) {
+    using namespace ascendsim::sizes;
+    uint32_t plane = round_up(axis(shape, 2) * axis(shape, 3), BLOCK / size) * FLOAT;
+    uint32_t copies = reuses && size == FLOAT ? 2 : 3,
+             statistics = 2 * round_up(axis(shape, 0) * groups * FLOAT, BLOCK);
+    most = copies * rows_in(shape) * plane + statistics;
+    least = copies * (groups ? axis(shape, 1) / groups : 0) * plane + statistics;
+}
+template <class Tiling>
+void GetGroupNormNDTilingInfo(const ge::Shape& shape, uint32_t, uint32_t size, bool, uint32_t groups, Tiling& result) {
+    using namespace ascendsim::sizes;
+    uint32_t plane = axis(shape, 2) * axis(shape, 3), pitch = round_up(plane, BLOCK / size);
+    uint32_t members = groups ? axis(shape, 1) / groups : 0;
+    ::GroupNormTiling tiling = {
+        axis(shape, 0),         axis(shape, 1),         plane, groups, members, pitch, members * pitch,
+        rows_in(shape) * pitch, axis(shape, 0) * groups};
+    tiling.factor = 1.0f / static_cast<float>(members * plane);
+    hand_over(tiling, result);
+}
+
 inline bool GetDeepNormMaxMinTmpSize(const ge::Shape& shape, uint32_t size, bool reuses, bool isBasicBlock,
                                      ASCENDSIM_SIZES) {
     if (isBasicBlock && !ascendsim::sizes::is_basic(shape)) return false;
