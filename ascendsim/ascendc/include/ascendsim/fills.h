@@ -14,7 +14,8 @@ ASCENDSIM_API void fill_global(const AscendC::GlobalTensor<T>& target, uint64_t 
     PopStackBuffer<T, TPosition::LCM>(source);
     uint32_t piece = (source.GetLength() < most_bytes ? source.GetLength() : most_bytes) / sizeof(T);
     if (piece == 0) fault("needs some of the UB, and TPipe's buffers take it all");
-    Duplicate(source, value, piece);
+    // The copies of an earlier call may still be reading here, which does no harm if its value was the same.
+    isa::refill(source, scalar(value), piece);
     order(HardEvent::V_MTE3);
     for (uint64_t done = 0; done < count; done += piece) {
         isa::data_copy_pad(target[done], source, count - done < piece ? count - done : piece);

@@ -6,13 +6,16 @@ Each instruction ends in `count`, or in `mask, repeats, strides`.
 import numpy as np
 
 from ....chips import ASCEND_950
+from ...access import flow
+from ...access.memory import byte_length
 from ...checks.legality import require_code
-from ...jit.elements import as_unsigned, decode, from_float
-from ...jit.memory import fused_multiply_add, wrapping_multiply
+from ...jit.elements import as_unsigned, decode, from_float, size_of
+from ...jit.memory import fused_multiply_add, same_bytes, wrapping_multiply
 from ...jit.routine import inlined, jitable
 from ...state.cores import State
-from ...state.handles import Tensor, Value
+from ...state.handles import Tensor, Value, end_of
 from ...state.loops import ACCUMULATING, ONLY_SCALAR, TENSORS, WITH_SCALAR, loop_of
+from ...state.origins import CLEAN
 from ...target.dtypes import (
     BASIC,
     BYTES,
@@ -31,7 +34,7 @@ from ...target.dtypes import (
 from ...target.pipes import V
 from ..loops import ADD, LaneFunction, operation, product_wraps, sum_wraps, typed_operation
 from ..operations import ABSOLUTE, MAXIMUM, MINIMUM, MULTIPLY, NEGATE, SECOND, SUBTRACT
-from ..parameters import NO_PARAMS, Params
+from ..parameters import NO_PARAMS, Params, no_fields, plain
 from ..registry import declare, instruction
 from ..rules import Dtypes
 from ..scalar.values import load_operand
@@ -154,6 +157,29 @@ def duplicate(
     load_operand(core, scalar, dst.code)
     bits = as_unsigned(dst.code)
     lanewise(loop_of(SECOND, bits, bits, ONLY_SCALAR), dst, dst, dst, count, repeats, strides, 1)
+
+
+@instruction(ascend_c="Duplicate", pipe=V, dtypes=Dtypes(MIDDLE, EVERY))
+def refill(core: State, dst: Tensor, scalar: Value, count: int) -> None:
+    """As duplicate, but it touches nothing if dst holds the scalar already. InitOutput fills its buffer so."""
+    load_operand(core, scalar, dst.code)
+    bits, lane = as_unsigned(dst.code), 0
+    if (
+        0 <= dst.address - dst.region.base <= dst.region.size - byte_length(dst, count)
+        and flow.influence_of(dst, count) == CLEAN
+    ):
+        while lane < count and same_bytes(end_of(dst, lane), core.operand.address, size_of(bits)):
+            lane += 1
+    lanewise(
+        loop_of(SECOND, bits, bits, ONLY_SCALAR),
+        dst,
+        dst,
+        dst,
+        plain(count * (lane < count)),
+        COUNT_FORM,
+        no_fields(),
+        1,
+    )
 
 
 @instruction(ascend_c="MulAddDst", pipe=V, dtypes=Dtypes(FLOATS, FLOATS | LONGS), ranges=BINARY_RANGES)
