@@ -36,6 +36,11 @@ _TOOLKIT_LIBRARIES = {
     *("mmpa", "platform", "profapi", "register", "runtime", "tiling_api", "unified_dlog", "tikicpulib"),
 }
 _FRAMEWORK_SYMBOL = re.compile(rb"_ZNK?(8optiling9TilingDef|2ge)")  # in a program that uses the host's tiling API
+# Each gives a kernel on the 950 a part of the UB that is otherwise kept back.
+_RESERVES = {
+    "--cce-disable-asc-reserved-ubuf": "__ASC_DISABLE_RESERVED_UBUF__",
+    "--cce-disable-vf-stack-reserved-ubuf": "__ASC_DISABLE_VF_STACK_RESERVED__",
+}
 # These choose how code is optimised, warned about or split between host and device, none of which applies here.
 _WITHOUT_EFFECT = (
     "-O",
@@ -85,6 +90,8 @@ class _Job:
             self.architecture = _architecture(value)
         elif flag == "--cce-auto-sync":
             self.auto_sync = value != "off"
+        elif word in _RESERVES:
+            self.preprocessing += ["-D", _RESERVES[word]]
         elif word == "--enable-simt":
             self.preprocessing += ["-D", "ASCENDSIM_ONLY_SIMT"]
         elif word in ("-c", "-shared"):

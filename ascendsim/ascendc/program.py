@@ -30,6 +30,7 @@ from .loading import AddressSpace, Runtime
 from .profiling import SWITCH, ProgramProfiles
 
 BAD_USAGE = 2
+_RELEASED_UB_BYTES = "ascendsim_released_ub_bytes"
 _UNWRITTEN_WORD = np.uint32(0xCDCDCDCD)
 
 
@@ -54,6 +55,7 @@ def _stop(error: Exception) -> NoReturn:
 
 class _Program(Answers):
     subject = "the host"
+    released_ub_bytes = 0  # by the flags that it was built with
 
     def __init__(self, runtime: Runtime, *, checks_wraps: bool) -> None:
         super().__init__(runtime, write_out)
@@ -79,6 +81,8 @@ class _Program(Answers):
         if self._made is None:
             architecture = self._runtime.library.ascendsim_declared_architecture() or ASCEND_910B
             chip = resolve_chip(os.environ.get("ASCENDSIM_CHIP") or None, architecture, "this program")
+            if self.released_ub_bytes:
+                chip = replace(chip, ub_bytes=chip.ub_bytes + self.released_ub_bytes)
             self._runtime.describe_chip(chip, architecture)
             self._made = Device(chip, schedule=_setting("ASCENDSIM_SCHEDULE"))
         return self._made
@@ -249,6 +253,8 @@ def main(words: Sequence[str]) -> NoReturn:
         program = _Program(runtime, checks_wraps=b"clang version" in content)
         runtime.library.ascendsim_serve(ctypes.c_int64(id(program)))
         library = runtime.load(folder / "program.so", Path(words[0]).name)
+        if hasattr(library, _RELEASED_UB_BYTES):
+            program.released_ub_bytes = ctypes.c_uint32.in_dll(library, _RELEASED_UB_BYTES).value
     except (ValueError, OSError) as error:
         _stop(error)
     arguments = (ctypes.c_char_p * (len(words) + 1))(*map(os.fsencode, words))

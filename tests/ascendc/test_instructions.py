@@ -111,6 +111,8 @@ CASES = {
     "SliceInfo from[] = {{3, 21, 3, 1, 40}, {0, 2, 1, 1, 3}}, to[] = {{0, 15, 0, 1, 16}, {0, 1, 0, 1, 2}}; "
     "DataCopy(d, xGm, to, from, 2);":
         "for i, start in enumerate((3, 14, 83, 94)): core.data_copy(d[8 * i :], x[start:], 8)",
+    "volatile half* p = &h(0); p[0] = 2; p[1] = p[0]; p[1] += p[0]; half q = p[1]; p[2] = q * p[0]; h(3) = p[2];":
+        "for i, it in enumerate((2, 4, 8, 8)): h.set_value(i, it)",
     "Adds<float, float, true>(d, a, 1.5f, 100);": "core.adds(d, a, 1.5, 100)",
     "GatherMask(d, a, 2, false, 0, {1, 2, 8, 0}, kept); d.SetValue(200, AscendCUtils::GetRsvdCnt());":
         "d.set_value(200, core.gather_pattern(d, a, 2, 0, (1, 2, 8, 0)))",

@@ -141,6 +141,14 @@ def test_global_memory_is_filled_from_what_is_left_of_the_ub(cpp):
     assert (set(run.outputs[0]), set(run.outputs[1])) == ({3}, {2})
 
 
+def test_two_fills_of_global_memory_need_a_wait_only_if_their_values_differ(cpp, any_compiler):
+    body = "TPipe pipe; InitOutput(Global(y), 64, 0.0f); InitOutput(Global(z), 64, second);"
+    kernel = cpp("__gm__ float* y, __gm__ float* z, float second", body)
+    for second, kinds in ((0, []), (1, ["pipe_hazard"])):
+        run = lang.launch(kernel, 1, out(64), out(64), second)
+        assert [it.kind for it in run.findings] == kinds and set(run.outputs[1]) == {second}
+
+
 def test_a_stride_that_wraps_in_its_field_is_named_as_the_cause(cpp, compiler):
     kernel = cpp(
         "__gm__ float* y, uint32_t pitch",

@@ -86,6 +86,21 @@ def test_a_program_runs_with_its_own_output_and_status(folder, compiler):
     assert ("is off" in done.stderr) == (compiler == "g++")
 
 
+PLACED = """
+#include "kernel_operator.h"
+__global__ __vector__ void fill() { AscendC::Duplicate<float>({AscendC::TPosition::VECCALC, 255 * 1024, 256}, 1, 256); }
+int main() { fill<<<1>>>(); }
+"""
+
+
+def test_the_950s_reserve_is_given_up_only_by_the_compilers_flags(folder, any_compiler):
+    (folder / "placed.asc").write_text(PLACED)
+    for flags in ([], ["--cce-disable-asc-reserved-ubuf", "--cce-disable-vf-stack-reserved-ubuf"]):
+        assert main(["cc", "placed.asc", "-o", "demo", "--npu-arch=dav-3510", *flags]) == 0
+        done = run("./demo")
+        assert (done.returncode, "its last 8 KiB" in done.stderr) == ((0, False) if flags else (1, True))
+
+
 def test_what_goes_wrong_is_printed_and_fails_the_program(folder, any_compiler, monkeypatch):
     assert main(["cc", "kernel.asc", "main.cpp", "-o", "demo", "--cce-auto-sync=off", "-D", "FACTOR=3"]) == 0
     monkeypatch.setenv("ASCENDSIM_CHIP", "Ascend910B4")

@@ -454,3 +454,20 @@ def test_undefined_padding_may_be_added_into_a_workspace(used, found):
         store(core, y, load(core, total, used), used)
 
     assert kinds(launch(accumulate, 1, X, Workspace(8, np.float32), Output(used, np.float32))) == found
+
+
+@pytest.mark.parametrize(("used", "found"), [(4, []), (5, ["uninitialized"])])
+def test_zeros_may_be_added_into_a_workspace_that_was_never_written(used, found):
+    @kernel(compiled=False)
+    def accumulate(core, x, total, y):
+        padded = core.buffer(8, float32)
+        core.data_copy_pad(padded, x, 4, 0, 4, 0)
+        store(core, total, padded, 4)
+        core.pipe_barrier(ALL)
+        core.set_atomic_add(float32)
+        core.data_copy(total, padded, 8)
+        core.set_atomic_none()
+        core.pipe_barrier(ALL)
+        store(core, y, load(core, total, used), used)
+
+    assert kinds(launch(accumulate, 1, X, Workspace(8, np.float32), Output(used, np.float32))) == found

@@ -3,7 +3,21 @@
 import numpy as np
 import pytest
 
-from ascendsim.lang import ALL, ASCEND_910B, ASCEND_950, MTE2, MTE3, InOut, Output, S, V, Workspace, float32, kernel
+from ascendsim.lang import (
+    ALL,
+    ASCEND_910B,
+    ASCEND_950,
+    MTE2,
+    MTE3,
+    InOut,
+    Output,
+    S,
+    V,
+    Workspace,
+    float32,
+    kernel,
+    launch,
+)
 from tests.checks.expectations import X, assert_bug, assert_clean, assert_found, load, store, wait
 
 Y = Output(8, np.float32)
@@ -284,3 +298,26 @@ def test_atomic_adds_need_no_order():
         core.set_atomic_none()
 
     assert_clean(accumulate, 3, X, InOut(X[:8]), expected=7 * X[:8])
+
+
+def test_a_tensor_that_skips_its_queue_is_sent_through_it():
+    @kernel(compiled=False)
+    def skips(core, y):
+        tile = core.queue(V, MTE3, 1, 8, float32).alloc()
+        core.duplicate(tile, 1, 8)
+        core.data_copy(y, tile, 8)
+
+    assert launch(skips, 1, Y).findings[0].message.endswith("or enque and deque the tensor there")
+
+
+def test_a_data_sync_barrier_orders_scalar_stores_before_the_vector_unit():
+    @kernel(auto_sync=False)
+    def spread(core, y, only_global):
+        tile = core.buffer(8, float32)
+        for lane in range(8):
+            tile.set_value(lane, 1)  # other
+        core.data_sync_barrier(only_global)
+        core.add(tile, tile, tile, 8)  # at
+        store(core, y, tile, 8)
+
+    assert_bug(spread, "pipe_hazard", "add set_flag(S, V)", 1, Y, expected=2)

@@ -108,10 +108,18 @@ def copied(dst: Tensor, src: Tensor, count: int) -> None:
 def _combine_marks(
     core: State, target: Region, start: int, source: Region, origin: int, length: int, shift: int
 ) -> None:
-    """In a workspace the marks travel on. Only memory that nothing has written is reported at once."""
+    """In a workspace the marks travel on. Only data that is lost in unwritten memory is reported at once.
+
+    Zeros and undefined values are no such data: kernels add padding into padding.
+    """
     end, shadow = start + length, target.shadow
     hole = first_marked(target, start, end)
-    while hole < end and byte_at(shadow.marks, hole - shadow.start):
+    while hole < end:
+        given = origin + hole - start
+        is_data = byte_at(given, 0) != 0 and first_marked(source, given, given + 1) > given
+        if is_data and byte_at(shadow.marks, hole - shadow.start) == CLEAN:
+            hole -= (hole - start) & (1 << shift) - 1
+            break
         hole = first_marked(target, hole + 1, end)
     if hole < end:
         require_defined(core, target, hole, end)

@@ -9,6 +9,7 @@ from ..jit.elements import element
 from ..jit.memory import byte_at, fill_bytes, likely, move_bytes, set_byte, trailing_zeros
 from ..jit.records import clear, copy_record
 from ..jit.routine import inlined, routine
+from ..state.buffers import QueueState
 from ..state.cores import State
 from ..state.regions import FREE, Region
 from ..state.segments import MAX_GATHERS, Gather, Segment
@@ -34,6 +35,9 @@ def _describe_hazard(event: Event, earlier: int, later: int, earlier_writes: int
         f"which {event.other_instruction} on {first} may still be {'writing' if earlier_writes else 'reading'}; "
         f"add {wait} between them"
     )
+    queue = event.region.use.queue and QueueState.from_address(event.region.use.queue)
+    if queue and (queue.source, queue.target, earlier_writes, later_writes) == (earlier, later, True, False):
+        message += f", or {event.dialect.name('enque')} and {event.dialect.name('deque')} the tensor there"
     if not 0 <= event.address - event.region.base < event.region.size:
         return Description(message, follows=overrun_cause(event.tensor))
     missing_wait = "wait", event.other, later

@@ -10,6 +10,16 @@ namespace ascendsim {
 
 using Word = int64_t;
 
+// What the compiler's flags give back of the 950's reserve.
+constexpr uint32_t RELEASED_UB_BYTES = 0
+#ifdef __ASC_DISABLE_RESERVED_UBUF__
+                                       + 2 * 1024
+#endif
+#ifdef __ASC_DISABLE_VF_STACK_RESERVED__
+                                       + 6 * 1024
+#endif
+    ;
+
 // Pointers into a chip's memories are addresses in a reserved range, and their high bits name the allocation.
 struct View {
     uint64_t address;

@@ -60,4 +60,7 @@ ASCENDSIM_API Launcher<Kernel> launcher(const char* name, Kernel kernel, Word bl
 
 #if __NPU_ARCH__ == 3510
 #include "simt/launches.h"
+
+extern "C" __attribute__((weak, visibility("default"))) const uint32_t ascendsim_released_ub_bytes =
+    ascendsim::RELEASED_UB_BYTES;
 #endif

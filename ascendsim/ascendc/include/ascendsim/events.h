@@ -94,9 +94,10 @@ ASCENDSIM_API void PipeBarrier() {
     pipe_barrier(pipe);
 }
 
-// The scalar unit waits for its earlier accesses, which here are always complete.
-template <MemDsbT>
-ASCENDSIM_API void DataSyncBarrier() {}
+template <MemDsbT memory>
+ASCENDSIM_API void DataSyncBarrier() {
+    if (memory != MemDsbT::SEQ) isa::data_sync_barrier(memory == MemDsbT::DDR);
+}
 
 template <pipe_t source, pipe_t target>
 class TQueSync {

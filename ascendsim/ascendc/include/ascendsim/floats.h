@@ -19,8 +19,19 @@ public:
     constexpr NarrowFloat(NarrowFloat<other_exponent, other_fraction> other)
         : bits_(rounded(static_cast<float>(other))) {}
 
+    // Templates, since a copy constructor or an assignment of our own would not be trivial.
+    template <class T,
+              std::enable_if_t<std::is_same_v<T, volatile NarrowFloat> || std::is_same_v<T, const volatile NarrowFloat>,
+                               int> = 0>
+    NarrowFloat(T& other) : bits_(other.bits_) {}
+    template <class T = void>
+    void operator=(NarrowFloat other) volatile {
+        bits_ = other.bits_;
+    }
+
     // Not ASCENDSIM_API: `this` may point into a tensor.
     constexpr operator float() const { return widened(bits_); }
+    operator float() const volatile { return widened(bits_); }
     ASCENDSIM_API constexpr float ToFloat() const { return *this; }
     ASCENDSIM_API constexpr NarrowFloat operator-() const { return -static_cast<float>(*this); }
 
@@ -40,6 +51,10 @@ public:
     template <class T>                                                                 \
     constexpr NarrowFloat& operator symbol##=(T right) {                               \
         return *this = NarrowFloat(*this symbol right);                                \
+    }                                                                                  \
+    template <class T>                                                                 \
+    void operator symbol##=(T right) volatile {                                        \
+        *this = NarrowFloat(NarrowFloat(*this) symbol right);                          \
     }
     ASCENDSIM_OPERATOR(+)
     ASCENDSIM_OPERATOR(-)

@@ -1,5 +1,6 @@
 """Buffers in local memory: those of TPipe, of pools, and tensors placed at an address."""
 
+from ....chips import ASCEND_950
 from ....findings import Kind
 from ...access import flow
 from ...access.memory import byte_length
@@ -27,6 +28,7 @@ from ..registry import instruction
 from .flags import give_event_back, lower_flag
 
 NEXT_FREE = -1  # an offset: after the buffers that TPipe has made
+_WHOLE_UB_OF_THE_950 = 256 << 10
 _LONGEST_BUFFER = LONGEST >> 10
 
 TOO_MANY_BUFFERS = rule("makes more than {most} buffers")
@@ -71,14 +73,17 @@ FURTHER_OVERFLOW = problem(
         f"With the later buffers it is {total} bytes: {live_buffers(event.state, memory)}", amends=OVERFLOW_CAUSE
     ),
 )
-PLACED_OUTSIDE = problem(
-    Kind.UB_OVERFLOW,
-    lambda event, end, memory: Description(
-        f"{event.tensor} is placed to end at byte {end}, "
-        f"but the {MEMORY_NAMES[memory]} holds {event.state.memories[memory].capacity}",
-        causes=OVERFLOW_CAUSE,
-    ),
-)
+
+
+def _placed_outside(event: Event, end: int, memory: int) -> Description:
+    capacity = event.state.memories[memory].capacity
+    message = f"{event.tensor} is placed to end at byte {end}, but the {MEMORY_NAMES[memory]} holds {capacity}"
+    if memory == UB and event.state.architecture == ASCEND_950 and capacity < end <= _WHOLE_UB_OF_THE_950:
+        message += ". The chip keeps its last 8 KiB for the library's own data and for spilled registers"
+    return Description(message, causes=OVERFLOW_CAUSE)
+
+
+PLACED_OUTSIDE = problem(Kind.UB_OVERFLOW, _placed_outside)
 
 
 @routine

@@ -10,7 +10,7 @@ from ...jit.memory import below, trailing_zeros
 from ...jit.routine import inlined, routine
 from ...state.cores import State
 from ...target.cores import CUBE_CORE, VECTOR_CORE
-from ...target.pipes import ALL, EVENT_IDS, PIPE_NAMES, PIPE_TABLE, PIPES, S
+from ...target.pipes import ALL, EVENT_IDS, PIPE_NAMES, PIPE_TABLE, PIPES, S, V
 from ..registry import instruction
 from ..rules import Range
 
@@ -162,6 +162,14 @@ def pipe_barrier(core: State, pipe: int) -> None:
     """Finish a pipe's earlier work before its later work. ALL drains every pipe."""
     require(core, pipe == ALL or (pipe != S and has_pipe(core, pipe)), NOT_A_BARRIER())
     signals.barrier(core, pipe)
+
+
+@instruction(ascend_c="DataSyncBarrier", pipe=S)
+def data_sync_barrier(core: State, only_global: int = False) -> None:
+    """Finish the scalar unit's earlier accesses before any later instruction or, with `only_global`, any later copy."""
+    for pipe in range(PIPES):
+        if pipe != S and has_pipe(core, pipe) and not (only_global and pipe == V):
+            signals.wait_inside(core, pipe, S)
 
 
 @routine
