@@ -26,8 +26,9 @@ from ..simulator.state.inspection import undefined_elements
 from ..simulator.state.regions import Region
 from ..simulator.state.sites import label_name
 from ..simulator.target.cores import Mix
-from ..simulator.target.dtypes import NUMPY_DTYPES
+from ..simulator.target.dtypes import CODES, NUMPY_DTYPES, UINT8
 from ..simulator.target.memories import GM, UB
+from ..simulator.target.narrow_formats import NARROW_FORMATS
 from ..simulator.target.pipes import V
 from . import registers_and_threads
 
@@ -170,7 +171,13 @@ def halt(core: Core, finding: Finding) -> NoReturn:
 
 
 def elements(core: Core, region: int, address: int, code: int) -> tuple[str, np.ma.MaskedArray]:
-    """A tensor's name, and its elements from `address` on, with the undefined ones masked."""
+    """A tensor's name, and its elements from `address` on, with the undefined ones masked.
+
+    The codes after those of the dtypes stand for the narrow formats.
+    """
+    if code >= CODES:
+        name, packed = elements(core, region, address, UINT8)
+        return name, NARROW_FORMATS[code - CODES].values_of(packed)
     tensor = Tensor((core._state.address, region, address, code, 0, 0), core)
     return repr(tensor).split(" (")[0], tensor.numpy()
 

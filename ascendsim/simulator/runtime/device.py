@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ...arrays import as_array, as_integer
+from ...arrays import as_array, as_integer, has_four_bits
 from ...chips import Chip, resolve_chip
 from ...findings import Finding, Kind
 from ...results import CoreLoad
@@ -30,6 +30,7 @@ from .launchable import Launchable, NeedsOtherCores
 from .ledger import Ledger
 from .recorder import Allocation, Recorder, Taken
 from .scheduler import Scheduler
+from .storage import restored, stored, stored_dtype
 
 BASE_BUDGET = 1_000_000
 BUDGET_PER_ELEMENT = 256
@@ -39,7 +40,7 @@ _SEED_CYCLE, _KEEPS_COPIES = 4, 1
 
 def _machine_dtype(name: str, dtype: DTypeLike) -> np.dtype:
     try:
-        code_of(dtype)
+        code_of(stored_dtype(np.dtype(dtype)))
     except TypeError as error:
         raise TypeError(f"{name} cannot have that dtype: {error}") from None
     return np.dtype(dtype)
@@ -84,6 +85,7 @@ class Device:
         self.halted = False
         self.host_threads = checked_count(host_threads)
         self._reserved = 0
+        self._stored_otherwise: dict[GlobalTensor, tuple[tuple[int, ...], np.dtype]] = {}
         variation = _variation or Variation()
         checking = CHECKING if self.check or variation.sees_every_access else UNCHECKED
         self._context = RunContext(
@@ -118,7 +120,10 @@ class Device:
         clean: np.ndarray | None = None,
     ) -> GlobalTensor:
         _machine_dtype(name, array.dtype)
-        tensor = GlobalTensor(name, array, role, self._context.checking, clean)
+        held = stored(array, is_garbage=role in (OUTPUT, WORKSPACE))
+        tensor = GlobalTensor(name, held, role, self._context.checking, clean)
+        if held is not array:
+            self._stored_otherwise[tensor] = array.shape, array.dtype
         if self._context.recorder:
             self._context.recorder.add(Allocation(tensor, given, taken))
         return tensor
@@ -222,6 +227,9 @@ class Device:
 
         `copy=False` gives a view of that part instead.
         """
+        shape, dtype = self._stored_otherwise.get(tensor, ((), tensor._array.dtype))
+        if count is not None and has_four_bits(dtype):
+            raise ValueError(f"{tensor.name} holds two elements in each byte, so it can only be read whole")
         array, start = tensor._array, 0 if count is None else min(max(start, 0), tensor._array.size)
         if count is not None:
             array = array.reshape(-1)[start : start + max(count, 0)]
@@ -232,7 +240,7 @@ class Device:
         array = array.copy() if is_copied else array
         if self._context.recorder:
             self._context.recorder.read(tensor, array, start, is_copied)
-        return array
+        return restored(array, shape, dtype)
 
     def report(self, finding: Finding, *, note: bool = False) -> None:
         """Add what the host has found, such as an input that breaks the operator's contract."""

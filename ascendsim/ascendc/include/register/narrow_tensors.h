@@ -34,4 +34,12 @@ requires ascendsim::EitherNarrow<T, U> ASCENDSIM_API void Cast(const LocalTensor
     ascendsim::cast_narrow<T, U>(dst, src, mode, mask.taken(isSetMask), repeats, strides);
 }
 
+template <class T>
+requires ascendsim::Narrow<T> ASCENDSIM_API void DumpTensor(const ascendsim::Tensor<T>& tensor, uint32_t label,
+                                                            uint32_t count, ShapeInfo shape = {}) {
+    ascendsim::View view = tensor;
+    view.dtype = static_cast<ascendsim::DType>(ascendsim::facts::FIRST_NARROW_DTYPE + T::FORM);
+    ascendsim::dump(view, label, count, shape.shape, shape.shapeDim);
+}
+
 }  // namespace AscendC
