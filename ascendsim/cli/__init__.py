@@ -20,7 +20,7 @@ def _root(
     context: typer.Context,
     show_version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False,
 ) -> None:
-    """Simulate Huawei Ascend NPU vector kernels on the CPU, bit for bit, with a sanitizer.
+    """Run Huawei Ascend NPU kernels on the CPU, and find where and why they go wrong.
 
     Exits with 0 when clean, 1 for findings or a mismatch, and 2 for bad usage or input. Start with `ascendsim demo`.
     """

@@ -6,10 +6,11 @@ import dataclasses
 import io
 import json
 import math
+import os
 import sys
 import sysconfig
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -17,16 +18,18 @@ import numpy as np
 import typer
 from rich.console import Console, RenderableType
 
+from ..progress import working
 from ..report.terminal import counted, plain
 from ..results import Run
 from ..simulator.execution import watching
-from .progress import showing_progress
 
 CLEAN, FAILED, BAD_USAGE = 0, 1, 2
 JSON_FORMAT_VERSION = 1
 
 _BAD_INPUT = (ValueError, TypeError, OSError, MemoryError, ImportError, typer.TyperException)
+_BUILD_ERRORS = "BuildError", "CompilationError"  # by name, since their packages are slow to import
 _LIBRARIES = (Path(__file__).parents[1], *(Path(sysconfig.get_path(it)) for it in ("stdlib", "purelib", "platlib")))
+_UNWRAPPED_COLUMNS = 2**15
 _PLAIN_SIGNS = {"━": "=", "…": "...", "×": "x", "≤": "<=", "≥": ">=", "µ": "u"}
 
 
@@ -61,12 +64,25 @@ def jsonable(value: Any) -> Any:
     return value if value is None or isinstance(value, int) else str(value)
 
 
+def show(shown: RenderableType, *, stderr: bool = False) -> None:
+    """In a log or a pipe a message stays on one line, to be searched for and pasted, unless COLUMNS sets a width."""
+    console = Console(stderr=stderr)
+    if console.is_terminal:
+        console.print(shown)
+        return
+    if "COLUMNS" not in os.environ:
+        console.width = _UNWRAPPED_COLUMNS
+    with console.capture() as captured:
+        console.print(shown)
+    print(*map(str.rstrip, captured.get().splitlines()), sep="\n", file=console.file, flush=True)
+
+
 def finish(document: Mapping[str, Any], shown: RenderableType, *, as_json: bool, failed: bool = False) -> NoReturn:
     """Print `document` as JSON or `shown` as text, and exit."""
     if as_json:
         print(json.dumps({"format_version": JSON_FORMAT_VERSION, **jsonable(document)}, indent=2), flush=True)
     else:
-        Console().print(shown)
+        show(shown)
     raise typer.Exit(FAILED if failed else CLEAN)
 
 
@@ -85,8 +101,15 @@ def _users_line(error: Exception) -> str:
 
 
 def print_error(error: Exception) -> None:
-    """One line for bad input. Any other error is a bug, ours or the user's, and keeps its traceback."""
+    """One line for bad input. Any other error is a bug, ours or the user's, and keeps its traceback.
+
+    Source that does not build gets the compiler's lines, which have their own places.
+    """
     message = str(error)
+    if any(it.__name__ in _BUILD_ERRORS for it in type(error).__mro__):
+        for line in f"error: {message}".splitlines():
+            print_notice(line, "red")
+        return
     if not isinstance(error, _BAD_INPUT):
         traceback.print_exception(error)
         message = f"{type(error).__name__}: {error}"
@@ -100,28 +123,25 @@ def print_error(error: Exception) -> None:
 
 
 @contextlib.contextmanager
-def compiling_notice(*, progress: bool = True) -> Iterator[None]:
+def compiling_notice(activity: Callable[[], str] | None = None) -> Iterator[None]:
     """Say so, once, if numba compiles anything within. Code from its cache does not count.
 
-    progress: on a terminal, also keep a line that says what is being done.
+    activity: what the line of progress says meanwhile. By default it counts the runs.
     """
     from ..simulator.jit.activity import CompilerActivity
 
-    notice = CompilerActivity(
-        lambda: print_notice("Compiling. The machine and the built-in kernels are cached for later runs.")
-    )
-    runs, console = [0], Console(stderr=True)
+    notice = CompilerActivity(lambda: print_notice("Compiling what this run needs. Later runs find most of it cached."))
+    runs = [0]
 
     def count(run: Run) -> None:
         runs[0] += 1
 
-    def activity() -> str:
+    def describe() -> str:
         if notice.started > notice.ended:
             return f"Compiling, {counted(notice.ended, 'function')} so far"
+        if activity:
+            return activity()
         return f"Working, {counted(runs[0], 'run')} done" if runs[0] else "Simulating"
 
-    with notice.watching(), contextlib.ExitStack() as shown:
-        if progress and console.is_terminal and not console.is_dumb_terminal:
-            shown.enter_context(watching(count))
-            shown.enter_context(showing_progress(activity))
+    with notice.watching(), watching(count), working(describe):
         yield

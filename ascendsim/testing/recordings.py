@@ -17,7 +17,6 @@ import numpy as np
 
 from ..chips import Chip
 from ..operators import OPERATORS, Operator, find_operator
-from ..triton.operators import TritonOperator
 from .backends import Observation
 from .case import Case
 
@@ -70,7 +69,9 @@ def _stored(value: Any) -> Any:
         return {"array": _stored_array(value)}
     if isinstance(value, Mapping):
         return {"mapping": {name: _stored(item) for name, item in value.items()}}
-    return value
+    if isinstance(value, list | tuple) and any(isinstance(it, np.ndarray) for it in value):
+        return {"list": list(map(_stored, value))}
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def _loaded(stored: Any) -> Any:
@@ -78,6 +79,8 @@ def _loaded(stored: Any) -> Any:
         return stored
     if "array" in stored:
         return _loaded_array(stored["array"])
+    if "list" in stored:
+        return tuple(map(_loaded, stored["list"]))
     return {name: _loaded(item) for name, item in stored["mapping"].items()}
 
 
@@ -96,11 +99,9 @@ class Recorder:
 
     def add(self, case: Case, observation: Observation) -> None:
         operator, outputs = find_operator(case.operator), observation.outputs
-        if OPERATORS.get(operator.name) is not operator and not isinstance(operator, TritonOperator):
-            raise ValueError(f"operator {operator.name} is not built in, so another machine could not replay its case")
         entry = {
             "operator": operator.name,
-            **({"own": True} if isinstance(operator, TritonOperator) else {}),
+            **({"own": True} if OPERATORS.get(operator.name) is not operator else {}),
             "chip": asdict(case.chip),
             "arguments": {name: _stored(value) for name, value in operator.bind(**case.arguments).items()},
             "outputs": outputs and list(map(_stored_array, outputs)),
@@ -141,7 +142,7 @@ class Recording:
     """A recording's `backend` and `versions`. Iterating gives each case with its observation, one at a time.
 
     Afterwards `complete` says whether the recording was finished, and not interrupted. A recording holds no code, so
-    one of Triton operators needs them as `operators`.
+    one of your own operators needs them as `operators`.
     """
 
     def __init__(self, path: str | os.PathLike[str], operators: Iterable[Operator] = ()) -> None:
@@ -178,7 +179,7 @@ class Recording:
                     entry = _entry(stored, self._own)
                 except _UnknownOperator as name:
                     raise ValueError(
-                        f"{self.path} has cases of the Triton operator {name}; name it, as file.py:NAME"
+                        f"{self.path} has cases of the operator {name}, which is not built in; name it, as file.py:NAME"
                     ) from None
                 except _DAMAGE as error:
                     if not line.endswith(b"\n"):  # cut off while it was being written

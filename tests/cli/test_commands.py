@@ -59,7 +59,7 @@ def test_determinism(cli, deterministic):
 def test_a_sum_in_another_order_is_right_but_not_called_equal(cli):
     save_long_sums()
     outcome = cli("run scatter_add_with_sorted sums.npz")
-    assert (outcome.status, "The bits differ, but the reference admits them" in outcome.out) == (0, True)
+    assert (outcome.status, "The bits differ, but the output is right" in outcome.out) == (0, True)
 
 
 def test_any_duplicate_may_win_but_the_race_is_a_finding(cli):
@@ -96,6 +96,16 @@ def test_demo_shows_that_only_the_atomic_path_varies(cli):
     assert len(set(outcome.json["atomic"]["digests"])) > 1
     assert len(set(outcome.json["deterministic"]["digests"])) == 1
     assert "The deterministic path's bits do not change." in cli("demo").out
+    for language, kind in (("ascendc", "pipe_hazard"), ("triton", "out_of_bounds_read")):
+        if "skipped" not in (shown := outcome.json[language]):
+            assert ({it["kind"] for it in shown["findings"]}, shown["findings_when_repaired"]) == ({kind}, [])
+
+
+def test_a_message_in_a_log_stays_on_one_line(cli, monkeypatch):
+    monkeypatch.delenv("COLUMNS")
+    lines = cli("defects unique").out.splitlines()
+    assert all(any(line.endswith(it.trigger) for line in lines) for it in ascendsim.vendor_defects("unique"))
+    assert not any(line.endswith(" ") for line in lines)
 
 
 @pytest.mark.parametrize(
@@ -104,6 +114,8 @@ def test_demo_shows_that_only_the_atomic_path_varies(cli):
         ("run", "Missing argument"),
         ("walk", "No such command"),
         ("run unique [1] --fast", "No such option"),
+        ("run add.cpp", "build it with `ascendsim cc add.cpp -o demo`"),
+        ("exec add.asc", "add.asc is C++ source"),
         ("run uniq", "did you mean unique?"),
         ("run unique", "missing x; unique takes x= [return_inverse=false]"),
         ("run unique [1] [2]", "one argument too many"),

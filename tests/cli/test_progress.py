@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from ascendsim.cli import progress
+from ascendsim import progress
 
 WAITING = """
 import ascendsim, numpy as np

@@ -8,6 +8,7 @@ import time
 import numpy as np
 import pytest
 
+from ascendsim import progress
 from ascendsim.cli.commands import parity
 from ascendsim.operators import OPERATORS
 from ascendsim.testing.backends import Observation, TorchCpu
@@ -35,12 +36,13 @@ def test_the_seed_chooses_the_cases(cli, tmp_path):
     assert (tmp_path / "first").read_text() == (tmp_path / "again").read_text() != (tmp_path / "other").read_text()
 
 
-def test_a_terminal_gets_a_progress_bar(cli, monkeypatch):
-    assert "Comparing" not in cli(f"{ON_CPU} unique --cases 2").err
-    monkeypatch.setenv("FORCE_COLOR", "1")
+def test_a_terminal_gets_a_line_of_progress(cli, monkeypatch):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
     monkeypatch.setenv("TERM", "xterm")
+    assert "Comparing" not in cli(f"{ON_CPU} unique --cases 2").err
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     outcome = cli(f"{ON_CPU} unique --cases 2 --json")
-    assert "Comparing" in outcome.err
+    assert "Comparing case 1 of 2" in outcome.err
     assert outcome.json["cases"] == 2
 
 

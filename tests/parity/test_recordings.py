@@ -152,8 +152,14 @@ def test_a_case_that_cannot_be_judged_is_named(cli, tmp_path):
     assert "case 1 cannot be judged: observed has 2 outputs" in cli("parity --replay it").refusal
 
 
-def test_a_recorder_keeps_to_new_files_and_built_in_operators(tmp_path):
+def test_a_recorder_keeps_to_new_files(tmp_path):
     with pytest.raises(FileExistsError):
         recorded(recorded(tmp_path / "it"))
-    with pytest.raises(ValueError, match="mine is not built in"):
-        recorded(tmp_path / "other", (replace(CASE, operator=replace(OPERATORS["unique"], name="mine")), SEEN))
+
+
+def test_a_recording_of_an_own_operator_opens_only_with_that_operator(tmp_path):
+    mine = replace(OPERATORS["unique"], name="mine")
+    path = recorded(tmp_path / "it", (replace(CASE, operator=mine), SEEN))
+    with pytest.raises(ValueError, match="operator mine, which is not built in"):
+        list(Recording(path))
+    assert [case.operator for case, _ in Recording(path, [mine])] == [mine]

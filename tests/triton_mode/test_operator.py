@@ -170,4 +170,4 @@ def test_parity_runs_the_same_source_under_the_real_triton_and_replays(source, c
     assert main([*words, "--replay", "it.jsonl"]) == 1
     assert json.loads(capsys.readouterr().out)["rows"] == recorded["rows"]
     assert main(["parity", "--replay", "it.jsonl"]) == 2
-    assert "Triton operator double" in capsys.readouterr().err
+    assert "operator double, which is not built in" in capsys.readouterr().err

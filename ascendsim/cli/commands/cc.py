@@ -1,9 +1,8 @@
-import sys
 from typing import Annotated
 
 import typer
 
-from ..console import BAD_USAGE
+from ...progress import working
 
 # The words are a compiler's, so none but our own long options may be read as options.
 CONTEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
@@ -20,13 +19,10 @@ def command(
     It takes --npu-arch=dav-2201 or dav-3510, --cce-auto-sync=off, and a compiler's -o, -c, -shared, -D, -U, -I,
     -include, -L and -l. Flags for optimisation and warnings have no effect.
     """
-    from ...ascendc import BuildError, driver
+    from ...ascendc import driver
 
-    try:
-        if print_cmake_dir:
-            print(driver.cmake_folder())
-        else:
-            driver.run(words or [])
-    except BuildError as error:  # whose lines must stay apart
-        print(f"error: {error}", file=sys.stderr)
-        raise typer.Exit(BAD_USAGE) from None
+    if print_cmake_dir:
+        print(driver.cmake_folder())
+        return
+    with working("Building C++"):
+        driver.run(words or [])

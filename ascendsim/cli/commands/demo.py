@@ -1,5 +1,7 @@
 import hashlib
+import importlib.util
 import re
+import runpy
 import zlib
 from pathlib import Path
 from typing import Any
@@ -74,6 +76,14 @@ def _render_spreads(spreads: dict[str, dict[str, Any]]) -> RenderableType:
     return section(title, table(headings, rows, numeric=headings[-1:]), "", *changes)
 
 
+def _before_and_after(
+    title: str, source: Path, repair: str, broken: Run, repaired: Run
+) -> tuple[dict[str, Any], RenderableType]:
+    outcome = f"With the {repair} it has {counted(len(repaired.findings), 'finding')}."
+    shown = section(title, plain(f"{source} runs as it is.", "dim"), render_findings(broken.findings), plain(outcome))
+    return {"findings": broken.findings, "findings_when_repaired": repaired.findings}, shown
+
+
 def _missing_wait() -> tuple[dict[str, Any], RenderableType]:
     """Our C++ kernel as it stands, and then with its wait. Its findings are meant, so they do not fail the demo."""
     from ... import ascendc, lang
@@ -92,15 +102,25 @@ def _missing_wait() -> tuple[dict[str, Any], RenderableType]:
         lang.launch(ascendc.kernel(source, "axpy", defines=defines), _EXAMPLE_BLOCKS, x, lang.InOut(x), 2.0)
         for defines in ({}, {"WAIT": 1})
     )
-    outcome = f"With that wait it has {counted(len(repaired.findings), 'finding')}."
-    shown = section(
-        title, plain(f"{source} is built and run as it is.", "dim"), render_findings(broken.findings), plain(outcome)
-    )
-    return {"findings": broken.findings, "findings_when_repaired": repaired.findings}, shown
+    return _before_and_after(title, source, "wait", broken, repaired)
+
+
+def _missing_mask() -> tuple[dict[str, Any], RenderableType]:
+    """Our Triton kernel as it stands, and then with its mask. Its findings are meant too."""
+    title = "5. Find a missing mask in Triton"
+    if importlib.util.find_spec("torch") is None:
+        reason = "Triton kernels take torch's tensors; pip install torch"
+        return {"skipped": reason}, section(title, plain(f"Skipped. {reason}", "dim"))
+    from ... import triton
+
+    source = Path(triton.__file__).with_name("example.py")
+    with triton.TritonMode() as mode:
+        runpy.run_path(str(source), run_name="__main__")
+    return _before_and_after(title, source, "mask", *mode.runs)
 
 
 def command(as_json: AsJson = False) -> None:
-    """See whose bits depend on the order of cores in a real gradient, and find a missing wait in Ascend C."""
+    """Run Python, Ascend C and Triton kernels, and show an order-dependent sum, a missing wait and a missing mask."""
     sentences = _sentences()
     batch = _padded_batch(sentences)
     with compiling_notice():
@@ -110,18 +130,20 @@ def command(as_json: AsJson = False) -> None:
         vocabulary, rows = distinct.outputs
         atomic, ordered = (_gradients(vocabulary.size, rows, deterministic) for deterministic in (False, True))
         ascendc, shown_ascendc = _missing_wait()
+        triton, shown_triton = _missing_mask()
 
     spreads = {"atomic": _spread(atomic), "deterministic": _spread(ordered)}
     findings = [finding for run in (selected, distinct, *atomic, *ordered) for finding in run.findings]
     summed = f"{tokens.size:,} rows of {_WIDTH} float32 are added into {vocabulary.size:,}."
     shown = spaced(
-        plain(f"The embedding gradient of {len(sentences)} sentences from Python's language reference"),
+        plain(f"Three built-in Python kernels compute the embedding gradient of {len(sentences)} sentences."),
         _step("1. Drop the padding", selected, f"{tokens.size:,} of {batch.size:,} places hold a word."),
         _step("2. Find the vocabulary", distinct, f"{vocabulary.size:,} words are distinct."),
         _step("3. Sum each word's gradients", atomic[0], summed),
         _render_spreads(spreads),
         render_findings(findings),
         shown_ascendc,
+        shown_triton,
     )
     document = {
         "tokens": tokens.size,
@@ -129,5 +151,6 @@ def command(as_json: AsJson = False) -> None:
         **spreads,
         "findings": findings,
         "ascendc": ascendc,
+        "triton": triton,
     }
     finish(document, shown, as_json=as_json, failed=bool(findings))

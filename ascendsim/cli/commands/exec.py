@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
 
 from ...findings import Finding
 from ...report.terminal import counted, render_findings
 from ...results import Run
 from ...simulator.execution import watching
-from ..console import FAILED, print_notice
+from ..console import FAILED, print_notice, show
+from ..loading import refuse_cpp
 from ..options import ChipOption, Schedule, Unchecked, parse_chip
 
 CONTEXT = {"allow_interspersed_args": False}  # what follows the script's name is the script's
@@ -53,6 +53,7 @@ def command(
     """
     from ...triton import TritonMode
 
+    refuse_cpp(str(script))
     script.open("rb").close()
     mode = TritonMode(parse_chip(chip), check=not unchecked, schedule=schedule, all_configs=all_configs)
     findings, notes, runs = dict[object, Finding](), dict[object, Finding](), [0]
@@ -75,6 +76,6 @@ def command(
         sys.stdout.flush()
         for kept, noun, style in ((notes, "note", "yellow"), (findings, "finding", "bold red")):
             if kept:
-                Console(stderr=True).print(render_findings(list(kept.values()), noun, style))
+                show(render_findings(list(kept.values()), noun, style), stderr=True)
     print_notice(f"ascendsim: {counted(runs[0], 'run')} on {mode.chip}, {counted(len(findings), 'finding')}.")
     raise typer.Exit(FAILED if findings else status)

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from rich.console import Console, RenderableType
+from rich.console import RenderableType
 
+from ...progress import working
 from ...report.terminal import counted, fields, plain, section, spaced, table
 from ..console import finish
 from ..loading import load_operator, own_strategy
@@ -49,7 +50,7 @@ def _render_failure(failure: "Failure") -> RenderableType:
         ("chip", failure.case.chip),
         ("test", f"{failure.test}{'' if failure.shrunk else ' (not shrunk)'}"),
     ]
-    return section(title, *map(plain, failure.message.splitlines()), fields(rows))
+    return section(title, *map(plain, failure.message.removeprefix(f"{failure.symptom}: ").splitlines()), fields(rows))
 
 
 def _render(campaign: "Campaign", catalogue: bool) -> RenderableType:
@@ -128,12 +129,12 @@ def command(
     else:
         strategy = own_strategy(source, cases, ", or pass --cases NAME")
 
-    with _cluster(dask, source) as (executor, threads), Console(stderr=True).status("Starting") as status:
+    status = ["Starting the workers, which compile the kernel"]
 
-        def show(so_far: "Campaign") -> None:
-            tally = f"{counted(so_far.cases, 'case')}, {counted(len(so_far.failures), 'failure')}"
-            status.update(plain(f"{so_far.seconds:.0f} of {seconds:.0f} s: {tally}"))
+    def show(so_far: "Campaign") -> None:
+        status[0] = f"Fuzzing, {counted(so_far.cases, 'case')} and {counted(len(so_far.failures), 'failure')} so far"
 
+    with working(lambda: status[0]), _cluster(dask, source) as (executor, threads):
         campaign = fuzz(
             found,
             strategy,

@@ -1,4 +1,3 @@
-import contextlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -6,20 +5,28 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from rich.console import Console, Group, RenderableType
-from rich.progress import track
+from rich.console import Group, RenderableType
 
 from ... import npu
 from ...npu.versions import installed
 from ...operators import Operator, find_operator
 from ...report.terminal import counted, fields, plain, render_verdict, section, spaced, table
-from ...testing.backends import Backend, FlagGemsInterpreter, Npu, Observation, TorchCpu, TritonInterpreter, TritonNpu
+from ...testing.backends import (
+    Backend,
+    FlagGemsInterpreter,
+    HostFunction,
+    Npu,
+    Observation,
+    TorchCpu,
+    TritonInterpreter,
+    TritonNpu,
+)
 from ...testing.case import Case
 from ...testing.parity import Comparison, DeviceFault, compare, observations
 from ...testing.recordings import Recorder, Recording
 from ..console import compiling_notice, finish
-from ..loading import load_operator, own_strategy
-from ..options import AsJson
+from ..loading import load_function, load_operator, own_strategy
+from ..options import AsJson, parse_chip
 from ..verdicts import verdict_document
 
 _BACKENDS: dict[str, type[Backend]] = {
@@ -65,11 +72,10 @@ class _Tally:
 
 
 def _tally(entries: Iterable[tuple[int, _Entry]], total: int | None) -> _Tally:
-    tally, console = _Tally(), Console(stderr=True)
-    progress = track(entries, "Comparing", total, console=console, transient=True, disable=not console.is_terminal)
+    tally, of_all = _Tally(), f" of {total:,}" if total else ""
     try:
-        with compiling_notice(progress=False), contextlib.closing(progress):  # type: ignore[type-var]
-            for number, (case, observation) in progress:
+        with compiling_notice(lambda: f"Comparing case {tally.cases + 1:,}{of_all}"):
+            for number, (case, observation) in entries:
                 try:
                     tally.add(number, compare(case, observation))
                 except (ValueError, TypeError) as error:
@@ -99,14 +105,26 @@ def _recorded(entries: Iterable[_Entry], path: Path, backend: str, versions: Map
             yield entry
 
 
-def _open(name: str, operators: list[Operator]) -> Backend:
-    if name not in _BACKENDS:
-        raise ValueError(f"--backend must be one of {', '.join(_BACKENDS)}, not {name!r}")
+def _own_backend(word: str, operators: Mapping[str, Operator], chip: str | None, values_only: bool) -> Backend:
+    """`operators` are by the words that name them."""
+    if len(operators) != 1 or ":" not in (named := next(iter(operators))):
+        raise ValueError(f"--backend {word} computes one operator of your own, so name just that, as file.py:name")
+    function = load_function(word, imported=[named.rpartition(":")[0]])
+    return HostFunction(function, operators[named], chip=parse_chip(chip), same_kernel=not values_only)
+
+
+def _open(name: str, operators: Mapping[str, Operator], chip: str | None, values_only: bool) -> Backend:
+    if name not in _BACKENDS and ":" not in name:
+        raise ValueError(f"--backend must be one of {', '.join(_BACKENDS)}, or file.py:function, not {name!r}")
     if not installed("hypothesis"):
         raise ImportError("generating cases needs Hypothesis; pip install hypothesis")
+    if ":" in name:
+        return _own_backend(name, operators, chip, values_only)
+    if chip or values_only:
+        raise ValueError(f"--chip and --values-only are for --backend file.py:function, and {name} decides both itself")
     try:
         backend = _BACKENDS[name]
-        return backend(*operators) if issubclass(backend, TritonInterpreter) else backend()
+        return backend(*operators.values()) if issubclass(backend, TritonInterpreter) else backend()
     except npu.DeviceUnavailable as missing:
         other = TritonInterpreter if name == TritonNpu.name else TorchCpu
         raise ValueError(f"{missing}. Without one, use --replay FILE or --backend {other.name}") from None
@@ -153,13 +171,19 @@ def _document(tally: _Tally) -> dict[str, Any]:
 def command(
     operators: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="[OP]...", help="By default, all that are built in; or Triton operators, as file.py:name."
-        ),
+        typer.Argument(metavar="[OP]...", help="By default, all that are built in; or your own, as file.py:name."),
     ] = None,
     backend: Annotated[
-        str | None, typer.Option(metavar="NAME", help=f"{', '.join(_BACKENDS)}. By default npu.")
+        str | None,
+        typer.Option(metavar="NAME", help=f"{', '.join(_BACKENDS)}, or your own as file.py:function. By default npu."),
     ] = None,
+    chip: Annotated[
+        str | None,
+        typer.Option("--chip", metavar="CHIP", help="The chip that your function runs on, if not this machine's."),
+    ] = None,
+    values_only: Annotated[
+        bool, typer.Option("--values-only", help="Ask only whether your function's outputs are right.")
+    ] = False,
     cases: Annotated[int | None, typer.Option(min=1, help=f"For each operator. By default {_DEFAULT_CASES}.")] = None,
     seed: Annotated[int | None, typer.Option(help="Draw other cases. By default 0.")] = None,
     record: Annotated[
@@ -180,6 +204,8 @@ def command(
     if replay:
         if (backend, cases, seed, record) != (None,) * 4:
             raise ValueError("--replay checks what was recorded, so it takes no --backend, --cases, --seed or --record")
+        if chip or values_only:
+            raise ValueError("--replay takes the chip and --values-only from the recording")
         recording = Recording(replay, loaded.values())
         source, versions = recording.backend, recording.versions
         chosen = (
@@ -196,7 +222,7 @@ def command(
     else:
         if record and record.exists():
             raise ValueError(f"{record} exists, and a recording is never written over")
-        with _open(backend or (TritonNpu if sources else Npu).name, list(loaded.values())) as opened:
+        with _open(backend or (TritonNpu if sources else Npu).name, loaded, chip, values_only) as opened:
             source, names, count = opened.name, names or list(opened.operators), cases or _DEFAULT_CASES
             versions = installed("ascendsim", "numpy") | opened.versions()
             entries = _generated(opened, names, sources, count, seed or 0)

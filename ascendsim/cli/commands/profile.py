@@ -14,10 +14,8 @@ from ...report.terminal import counted, spaced
 from ..arguments import input_files, parse_arguments
 from ..console import compiling_notice, finish, jsonable, print_notice
 from ..files import check_destinations
-from ..loading import load_operator
+from ..loading import CPP_SUFFIXES, load_operator
 from ..options import AsJson, ChipOption, Repaired, Report, check_report, parse_chip
-
-_SOURCES = (".asc", ".cpp", ".cc", ".cxx")
 
 
 class _Outcome(NamedTuple):
@@ -36,7 +34,7 @@ def _is_program(word: str) -> bool:
 def _of_program(word: str, words: list[str], chip: str | None, core: int | None) -> _Outcome:
     from ...ascendc.profiling import COLLECTOR, DRAWN_CORE, SWITCH
 
-    if word.endswith(_SOURCES):
+    if word.endswith(CPP_SUFFIXES):
         raise ValueError(f"{word} is source; build it with `ascendsim cc {word} -o demo`, and profile ./demo")
     if (named := parse_chip(chip)) and not named.name:
         raise ValueError(f"--chip must be a chip's name for a program, not {chip!r}")

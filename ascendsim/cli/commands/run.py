@@ -32,6 +32,13 @@ from ..options import (
 )
 
 _MOST_ELEMENTS_SHOWN = 5
+_WHY_RIGHT = {
+    Method.ENUMERATION: "for another order of the same updates",
+    Method.SCHEDULES: "for another order of the cores",
+    Method.ROUNDING_BOUND: "within the rounding error of its sums",
+    Method.OPERATOR_RULE: "by the operator's own rule",
+    Method.TOLERANCE: "within the operator's tolerance",
+}
 
 
 def _against_reference(operator: Operator, outputs: tuple[np.ndarray, ...], arguments: dict[str, Any]) -> Verdict:
@@ -43,10 +50,9 @@ def _against_reference(operator: Operator, outputs: tuple[np.ndarray, ...], argu
         return Verdict(kind=VerdictKind.UNDEFINED, message=message, right=None)
     if not verdict.right:
         return verdict
-    decided = f"The bits differ, but the reference admits them (by {verdict.method.replace('_', ' ')})."
-    return replace(
-        verdict, message="Every element equals the reference's." if verdict.method == Method.BITS else decided
-    )
+    if verdict.method == Method.BITS:
+        return replace(verdict, message="Every element equals the reference's.")
+    return replace(verdict, message=f"The bits differ, but the output is right {_WHY_RIGHT[verdict.method]}.")
 
 
 def _render_comparison(comparison: Verdict) -> RenderableType:

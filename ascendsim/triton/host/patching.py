@@ -69,7 +69,10 @@ class _Replacement:
 
 
 def _refuse_real_kernel(kernel: Any, grid: Any) -> None:
-    raise RuntimeError("this kernel was defined with the real Triton; import its module under TritonMode, not before")
+    raise RuntimeError(
+        "this kernel was defined with the real Triton; import its module under TritonMode, not before: "
+        "put that import inside `with TritonMode():`"
+    )
 
 
 @contextlib.contextmanager

@@ -14,6 +14,7 @@ from typing import Any
 import platformdirs
 from llvmlite import binding
 
+from ...progress import working
 from .linking import ENTRY
 
 _PROTOTYPE = ctypes.PYFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * 6)  # it raises what the function leaves set
@@ -60,7 +61,8 @@ def _object_code(assembly: str) -> bytes:
         stored = path.read_bytes()
         if hashlib.sha256(stored[_DIGEST_BYTES:]).digest() == stored[:_DIGEST_BYTES]:
             return stored[_DIGEST_BYTES:]
-    code = _compile(assembly)
+    with working("Compiling a Triton kernel"):
+        code = _compile(assembly)
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:

@@ -118,12 +118,12 @@ class _Shadows(Companions):
         own = self._loaded_from[self._pointees[store]] if store else []
 
         def report(program: Any, numbers: np.ndarray, *addresses: np.ndarray) -> None:
-            offends = numbers != 0
+            is_undefined = numbers != 0
             if addresses:  # to put back what was loaded, as `insert_slice` into a whole block does, changes nothing
-                offends &= ~(np.isin(numbers, own) & program.is_undefined(addresses[0]))
-            if offends.any():
-                text, location = origins[numbers[offends][0] % _COMPUTED - 1]
-                tensor, offset = program.element_at(addresses[0][offends][0]) if addresses else (None, None)
+                is_undefined &= ~(np.isin(numbers, own) & program.is_undefined(addresses[0]))
+            if is_undefined.any():
+                text, location = origins[numbers[is_undefined][0] % _COMPUTED - 1]
+                tensor, offset = program.element_at(addresses[0][is_undefined][0]) if addresses else (None, None)
                 message = f"{what.format(f'{tensor}[{offset}]')}; it comes from {text}"
                 program.report(Kind.UNINITIALIZED, message, tensor=tensor, offset=offset, other=location)
 
