@@ -80,7 +80,7 @@ def operator(
 
     tiling(chip, **arguments) returns a Plan from shapes and dtypes alone.
     launch(device, plan, **arguments) allocates, launches kernels, and returns the outputs.
-    admits(observed, **arguments) marks the elements that are right, for `judge`, though not the reference's bits.
+    admits(observed, **arguments) returns a bool array that is true where `judge` should accept other bits.
     rtol, atol: a float is also right if |observed - expected| <= atol + rtol * |expected|. One left out is 0.
     """
     signature = inspect.signature(reference)

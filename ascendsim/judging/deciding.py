@@ -40,9 +40,9 @@ _UNDEFINED = {
 # The simulator runs these in program order. A chip may too, so they excuse a difference but do not void a match.
 _UNTIMED = {Kind.PIPE_HAZARD, Kind.SCALAR_CACHE, Kind.USE_AFTER_FREE}
 _HOW = {
-    Method.BITS: "by their bits",
-    Method.ENUMERATION: "by enumeration",
-    Method.SCHEDULES: "by other simulated schedules",
+    Method.BITS: "bit for bit",
+    Method.ENUMERATION: "by trying every order of the updates",
+    Method.SCHEDULES: "by simulating other schedules",
     Method.ROUNDING_BOUND: "by a rounding bound",
     Method.OPERATOR_RULE: "by the operator's own rule",
     Method.TOLERANCE: "by the operator's tolerance",
@@ -78,11 +78,11 @@ def _misfit(observed: Outputs, expected: Outputs, whose: str) -> str:
 
 
 def _listed(
-    offending: Positions, observed: Outputs, expected: Outputs, provenances: Sequence[Provenance] = ()
+    differing: Positions, observed: Outputs, expected: Outputs, provenances: Sequence[Provenance] = ()
 ) -> dict[str, Any]:
-    """The fields of a verdict that say which elements offend."""
+    """The fields of a verdict that say which elements differ."""
     elements: list[Element] = []
-    for output, where in enumerate(offending):
+    for output, where in enumerate(differing):
         positions = where[: MAX_LISTED - len(elements)]
         writers = provenances[output].writers_of(positions) if provenances else np.full((positions.size, 2), -1)
         for position, writer in zip(positions.tolist(), writers.tolist(), strict=True):
@@ -90,8 +90,8 @@ def _listed(
                 it.flat[position].item() if position < it.size else None for it in (observed[output], expected[output])
             )
             elements.append(Element(output, position, *pair, *(writer if writer[0] >= 0 else ())))
-    everywhere = tuple(zip((it.shape for it in expected), offending, strict=True))
-    return {"count": total(offending), "elements": tuple(elements), "_offending": everywhere}
+    everywhere = tuple(zip((it.shape for it in expected), differing, strict=True))
+    return {"count": total(differing), "elements": tuple(elements), "_offending": everywhere}
 
 
 def _verdict(kind: VerdictKind, opening: str, reason: str, **fields: Any) -> Verdict:
@@ -101,17 +101,17 @@ def _verdict(kind: VerdictKind, opening: str, reason: str, **fields: Any) -> Ver
 def _judge_values(standard: Standard, observed: Outputs, why_not_simulated: str) -> Verdict:
     wrong, method = standard.faults(observed)
     if not total(wrong):
-        reason = f"The reference admits every element, decided {_HOW[method]}. {why_not_simulated}"
+        reason = f"Every element is right, checked {_HOW[method]}. {why_not_simulated}"
         return _verdict(VerdictKind.REORDERED, f"{standard.is_right}.", reason, right=True, method=method)
     diagnoses = standard.examiner(None).wrong(observed, standard.expected, wrong)
-    reason = f"The reference does not admit {_elements(total(wrong))}, decided {_HOW[method]}."
+    reason = f"The output is wrong in {_elements(total(wrong))}, checked {_HOW[method]}."
     reason += f"{_misfit(observed, standard.expected, _REFERENCES)} {why_not_simulated}"
     fields = _listed(wrong, observed, standard.expected) | {"right": False, "method": method, "diagnoses": diagnoses}
     return _verdict(VerdictKind.UNEXPLAINED, standard.is_wrong(diagnoses, is_simulated=False), reason, **fields)
 
 
 def _judge_kernel(standard: Standard, run: Run, observed: Outputs) -> Verdict:
-    wrong, admitted_by = standard.faults(observed)
+    wrong, judged_by = standard.faults(observed)
     right, differing = not total(wrong), differences(observed, run.outputs)
     cause = first_finding(run, _UNDEFINED | _UNTIMED if total(differing) else _UNDEFINED)
     left, method = Ruling(differing)
@@ -122,13 +122,13 @@ def _judge_kernel(standard: Standard, run: Run, observed: Outputs) -> Verdict:
     if right and cause:
         opening = f"{standard.is_right}, but the kernel may give another on the next run; {summary.mend(cause)}."
         reason = f"The kernel's result is undefined on this input: {cause}."
-        return verdict(VerdictKind.UNDEFINED, opening, reason, method=admitted_by, **_listed(wrong, observed, observed))
+        return verdict(VerdictKind.UNDEFINED, opening, reason, method=judged_by, **_listed(wrong, observed, observed))
     if right and not total(left):
         kind, reason = VerdictKind.IDENTICAL, "These are the simulator's bits."
         if total(differing):
-            freedom = "The open choice of a NaN's bits" if method == Method.BITS else "Another legal order"
+            freedom = "The chip's choice of a NaN's payload" if method == Method.BITS else "Another legal order"
             reason = f"{freedom} explains the difference from the simulator in {_elements(total(differing))}"
-            kind, reason = VerdictKind.REORDERED, f"{reason}, decided {_HOW[method]}."
+            kind, reason = VerdictKind.REORDERED, f"{reason}, checked {_HOW[method]}."
         hidden = first_finding(run, _UNTIMED if standard.rule.orders is not Rule.orders else {*_UNTIMED, Kind.RACE})
         caveat = f", but the kernel may give another on the next run; {summary.mend(hidden)}" if hidden else ""
         return verdict(
@@ -137,9 +137,9 @@ def _judge_kernel(standard: Standard, run: Run, observed: Outputs) -> Verdict:
 
     examiner = standard.examiner(run)
     defects = ", ".join(it.defect for it in run.findings if it.kind == Kind.VENDOR_DEFECT and it.defect)
-    rejection = f"The reference does not admit {_elements(total(wrong))}."
+    rejection = f"The output is wrong in {_elements(total(wrong))}."
     if right:
-        diagnoses, rejection = examiner.unexplained(observed, left), "The reference admits every element."
+        diagnoses, rejection = examiner.unexplained(observed, left), "Every element is right, though."
         next_step = f"if it comes from another kernel, or only its values matter, pass {_BY_VALUES}"
         if defects:
             next_step = f"the simulated kernel has the defect {defects}, so if yours is mended, pass repaired=True"
@@ -150,19 +150,22 @@ def _judge_kernel(standard: Standard, run: Run, observed: Outputs) -> Verdict:
         opening = standard.is_wrong(diagnoses, is_simulated=not total(left), cause=unblamed)
 
     if total(left) and not cause:
-        found = f"None of {SCHEDULES} schedules" if method == Method.SCHEDULES else "No legal order"
-        reason = f"{found} of the simulated kernel, on its path {run.plan.path}, gives {_elements(total(left))} of it"
-        reason += f", decided {_HOW[method]}.{_misfit(observed, run.outputs, 'the simulated one')} {rejection}"
-        offending = _listed(left, observed, run.outputs, examiner.provenances)
-        return verdict(VerdictKind.UNEXPLAINED, opening, reason, method=method, diagnoses=diagnoses, **offending)
-    offending = _listed(wrong, observed, standard.expected) | {"diagnoses": diagnoses}
+        orders = f"in any of {SCHEDULES} schedules" if method == Method.SCHEDULES else "in whatever order its cores run"
+        reason = (
+            f"The simulated kernel (path {run.plan.path}) does not give the observed value of {_elements(total(left))}"
+        )
+        reason += f", {orders}; this was checked {_HOW[method]}."
+        reason += f"{_misfit(observed, run.outputs, 'the simulated one')} {rejection}"
+        fields = _listed(left, observed, run.outputs, examiner.provenances)
+        return verdict(VerdictKind.UNEXPLAINED, opening, reason, method=method, diagnoses=diagnoses, **fields)
+    fields = _listed(wrong, observed, standard.expected) | {"diagnoses": diagnoses}
     if cause:
         reason = f"The kernel's result is undefined on this input: {cause}. {rejection}"
-        return verdict(VerdictKind.UNDEFINED, opening, reason, method=admitted_by, **offending)
+        return verdict(VerdictKind.UNDEFINED, opening, reason, method=judged_by, **fields)
     reason = f"The simulated kernel gives this too. {rejection}{_misfit(observed, standard.expected, _REFERENCES)}"
     if standard.operator.defects:
         reason += f" The cause is the vendor defect {defects}." if defects else " No catalogued defect explains it."
-    return verdict(VerdictKind.KERNEL_DEFECT, opening, reason, method=least_exact(method, admitted_by), **offending)
+    return verdict(VerdictKind.KERNEL_DEFECT, opening, reason, method=least_exact(method, judged_by), **fields)
 
 
 def _foreign_chip(operator: Operator, chip: Chip | str | None) -> str | None:

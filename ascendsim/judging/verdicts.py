@@ -42,7 +42,9 @@ def least_exact(*methods: Method) -> Method:
 
 
 class Element(NamedTuple):
-    """An offending element. `position` is flat, and a value is None past the end of its array.
+    """An element that is wrong, or that differs from the simulator's.
+
+    `position` is flat, and a value is None past the end of its array.
 
     `expected` is the simulator's value if the verdict is that the two differ, and otherwise the reference's.
     """
@@ -88,7 +90,7 @@ Index = tuple[int, ...]
 
 @dataclass(frozen=True, kw_only=True)
 class Diagnosis:
-    """A pattern among the offending elements of one output. Indices are in the output's shape.
+    """A pattern among the wrong elements of one output. Indices are in the output's shape.
 
     message, details: a clause that says it, and one for each of the first few rows or runs if there are several.
     largest_error: None if a value is missing or not finite.
@@ -96,7 +98,7 @@ class Diagnosis:
     cores, tiles: those of the simulated kernel that store these elements. For a shift, those where it starts.
     first_writer, lines: the core and tile, and the line, of the store to the first of them.
     finding: the simulated run's likeliest cause of it.
-    tolerance: for rounding, an rtol and an atol that admit it.
+    tolerance: for rounding, an rtol and an atol that would accept it.
     """
 
     pattern: Pattern
@@ -136,9 +138,9 @@ class Verdict(Displayed):
 
     summary: one sentence: right or wrong, by how much, and what to do next. `message` goes on to give the reason.
     diagnoses: the patterns among the wrong elements or, if none is wrong, among those that are not the simulator's.
-    right: whether the reference admits the output, whatever the kind; None if the input has no right answer.
+    right: whether the output is right, whatever the kind; None if the input has no right answer.
     method: the least exact way in which any element was decided.
-    count, elements: how many elements offend, and the first 100 of them.
+    count, elements: how many elements are wrong or unexplained, and the first 100 of them.
     run: the simulated call, or None with `same_kernel=False`.
     """
 
@@ -155,7 +157,7 @@ class Verdict(Displayed):
 
     @property
     def defects(self) -> tuple[str, ...]:
-        """The catalogued defects that struck in the simulated call."""
+        """The catalogued defects that occurred in the simulated call."""
         return tuple(dict.fromkeys(it.defect for it in self.run.findings if it.defect)) if self.run else ()
 
     @property

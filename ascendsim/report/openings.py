@@ -33,7 +33,7 @@ def _of_findings(run: Run) -> str:
         return "No check reported a problem in the kernel on this input."
     first = causes[0]
     place = (f" at {first.location}" if first.location else "") + (f", on core {first.core}" * (first.core is not None))
-    count = "a problem" if len(causes) == 1 else f"{len(causes):,} problems; mend first the one"
+    count = "a problem" if len(causes) == 1 else f"{len(causes):,} problems; repair first the one"
     return f"The kernel has {count}{place}: {first.message.rstrip('.')}."
 
 

@@ -19,7 +19,7 @@ def assert_right(operator: str | Operator, /, observed: Any, *args: Any, **kwarg
 
 
 def assert_sound(case: Case, *, schedule: int | None = None, repaired: bool = False, catalogue: bool = True) -> None:
-    """Simulate the case with all checks on, and fail on a finding or on an output that the reference does not admit.
+    """Simulate the case with all checks on, and fail on a finding or on a wrong output.
 
     catalogue: excuse a catalogued defect if the repaired kernel is sound on the case.
     """

@@ -1,4 +1,4 @@
-"""Whether a simulated kernel is sound on one case: no finding, and an output that the reference admits."""
+"""Whether a simulated kernel is sound on one case: no finding, and a right output."""
 
 import traceback
 from collections.abc import Iterator
@@ -32,7 +32,7 @@ class Problem(NamedTuple):
 
 
 class Examination(NamedTuple):
-    """`repaired` says which kernel has the `problems`. `defects` are those that struck the shipped one.
+    """`repaired` says which kernel has the `problems`. `defects` are those that occurred in the shipped one.
 
     `judged` is False if the input was refused by right, or has no right answer.
     """

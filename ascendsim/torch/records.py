@@ -45,7 +45,7 @@ class SimulatedCall:
 
     @property
     def defects(self) -> tuple[str, ...]:
-        """The catalogued defects that struck."""
+        """The catalogued defects that occurred."""
         return tuple(dict.fromkeys(it.defect for it in self.findings if it.defect))
 
     @property

@@ -31,7 +31,7 @@ def test_a_cause_is_shown_once_with_its_consequences_under_it(tmp_path):
         assert re.findall("the root|an effect|a second cause", shown) == ["the root", "an effect", "a second cause"]
     assert re.search("leads to +uninitialized: an effect", str(run))
     assert page_of(run, tmp_path).count('<div class="finding">') == 2
-    assert "2 problems; mend first the one: the root." in page_of(run, tmp_path)
+    assert "2 problems; repair first the one: the root." in page_of(run, tmp_path)
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])

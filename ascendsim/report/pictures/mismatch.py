@@ -1,4 +1,4 @@
-"""Where in an output the offending elements lie."""
+"""Where in an output the wrong elements lie."""
 
 import math
 

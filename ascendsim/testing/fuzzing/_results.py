@@ -43,7 +43,7 @@ class Campaign:
 
     paths: the cases on each path. A built-in operator's paths are all listed, reached or not.
     unjudged: the cases that host tiling refused by right, or whose input has no right answer.
-    defects: the catalogued defects that struck. Without the catalogue, those that caused a failure.
+    defects: the catalogued defects that occurred. Without the catalogue, those that caused a failure.
     seconds, cpu_seconds: of the search, without shrinking. The second is the sum over the workers.
     lost_batches: how often a worker died with a batch unfinished, which was then run again.
     stopped: why the campaign ended early, if it did.
