@@ -15,6 +15,5 @@ def sessions(page):
             source = patched(Path(name).read_text(encoding="utf-8"), text) if language == "diff" else text
             Path(name).write_text(source, encoding="utf-8")
         elif language == "console":
-            command, *lines = text.splitlines()
-            patterns = [".*".join(map(re.escape, line.split("..."))) + " *$" for line in lines]
-            yield shlex.split(command.removeprefix("$ ")), patterns
+            for command, *lines in map(str.splitlines, re.split(r"^\$ ", text, flags=re.M)[1:]):
+                yield shlex.split(command), [".*".join(map(re.escape, line.split("..."))) + " *$" for line in lines]

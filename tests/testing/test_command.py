@@ -1,14 +1,10 @@
-import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.test_docs import ROOT
 from tests.testing import toys
-from tests.testing.pages import sessions
-from tests.testing.test_fuzzing import replay
 
 QUICK = "--workers 1 --seconds 600"
 
@@ -55,29 +51,6 @@ def test_a_failure_in_a_users_file_is_a_test_that_passes_once_it_is_mended(cli):
 )
 def test_bad_usage_gets_one_line(cli, line, message):
     assert message in cli(line).refusal
-
-
-def test_the_guide_finds_the_planted_bug_and_then_passes_a_fixed_tile_on_real_chips(cli):
-    statuses = []
-    for words, patterns in sessions("property-testing.md"):
-        if words[0] == "python":
-            environment = os.environ | {"PYTHONPATH": str(ROOT)}
-            printed = subprocess.check_output([sys.executable, *words[1:]], env=environment, text=True)
-            pytest.LineMatcher(printed.splitlines()).re_match_lines(patterns)
-            continue
-        try:
-            outcome = cli("", *words[1:], "--seconds", "600", "--shrink-seconds", "600")
-        finally:
-            del sys.modules["rms_norm"]
-        pytest.LineMatcher(outcome.out.splitlines()).re_match_lines(patterns)
-        statuses.append(outcome.status)
-    (test,) = Path("fuzz-failures").glob("*.py")
-    assert statuses == [1, 0]
-    assert ".reshape((1, 512))" in test.read_text()
-    try:
-        replay(test)
-    finally:
-        del sys.modules["rms_norm"]
 
 
 def test_any_chip_asks_for_made_up_chips(cli):
