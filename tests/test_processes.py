@@ -58,7 +58,7 @@ def add_one_with_cache(install, cache, first=""):
 
 def test_a_cache_serves_another_installation_and_survives_damage(install, tmp_path):
     def files():
-        return {path.name: path.stat().st_mtime_ns for path in (tmp_path / "cache").rglob("*.nb?")}
+        return {path.name: path.stat().st_mtime_ns for path in (tmp_path / "cache").rglob("*.code")}
 
     assert add_one_with_cache(install, tmp_path / "cache") == 6
     built = files()
@@ -66,16 +66,19 @@ def test_a_cache_serves_another_installation_and_survives_damage(install, tmp_pa
     assert add_one_with_cache(elsewhere, tmp_path / "cache") == 6
     assert files() == built
 
-    (index,), (code,) = (list((tmp_path / "cache").rglob(name)) for name in ("*adds*.nbi", "*duplicate*.nbc"))
-    index.write_bytes(b"")
-    code.write_bytes(code.read_bytes()[:100])
+    (empty,), (cut,), (flipped,) = (
+        list((tmp_path / "cache").rglob(f"{it}_*.code")) for it in ("adds", "duplicate", "buffer")
+    )
+    empty.write_bytes(b"")
+    cut.write_bytes(cut.read_bytes()[:100])
+    flipped.write_bytes(wrong := flipped.read_bytes()[:500] + b"damage" + flipped.read_bytes()[506:])
     assert add_one_with_cache(install, tmp_path / "cache") == 6
-    assert index.stat().st_size and code.stat().st_size > 100
+    assert empty.stat().st_size and cut.stat().st_size > 100 and flipped.read_bytes() != wrong
 
 
 def test_an_edit_to_another_file_never_runs_stale_code(install, tmp_path):
     assert add_one(install, tmp_path) == 6
-    assert list(install.rglob("*run_loop*.nbc"))
+    assert list(install.rglob("run_loop*.code"))
     source = install / "simulator" / "isa" / "operations.py"  # the cached loop is in loops.py
     source.write_text(source.read_text().replace("old: b,", "old: b - 2,", 1))
     assert add_one(install, tmp_path) == 4
@@ -96,4 +99,4 @@ def test_an_install_that_cannot_be_written_to(install, tmp_path, home_is_writabl
     home = tmp_path / "home"
     home.mkdir() if home_is_writable else home.touch()
     assert add_one(install, home) == 6
-    assert bool(list(tmp_path.rglob("*.nbc"))) == home_is_writable
+    assert bool(list(tmp_path.rglob("*.code"))) == home_is_writable

@@ -109,7 +109,7 @@ def has_default(operand: Operand) -> bool:
 
 def function_slot(routine: Any) -> int:
     """The address of the word that holds the routine's address once it is linked."""
-    return ctypes.addressof(routine._table) + ctypes.sizeof(ctypes.c_int64)
+    return ctypes.addressof(routine._table)
 
 
 def link(routine: Any) -> None:

@@ -12,6 +12,7 @@ from ..arrays import as_flag, like_inputs, require_values, unpacked
 from ..chips import Chip, resolve_chip
 from ..defects import Defect
 from ..findings import Finding, KernelError, KernelWarning, Kind
+from ..garbage import collector_paused
 from ..results import Plan, Run
 from .tracing.replay import Replay, as_outputs
 
@@ -123,8 +124,9 @@ def execute(
     host_threads: int = 1,
     surveying: bool = False,
 ) -> Run:
-    from .runtime.device import Device  # numba is imported by the first run, not with the package
-    from .runtime.second_looks import settled
+    with collector_paused():  # numba is imported by the first run, not with the package
+        from .runtime.device import Device
+        from .runtime.second_looks import settled
 
     __tracebackhide__ = True
     inputs = (*positional, *keywords.values())

@@ -3,5 +3,8 @@
 import importlib
 import pkgutil
 
+from ...garbage import collector_paused
+
 # Importing a module registers its instructions, so that all exist before any kernel compiles.
-SOURCES = [str(importlib.import_module(it.name).__file__) for it in pkgutil.walk_packages(__path__, f"{__name__}.")]
+with collector_paused():
+    SOURCES = [str(importlib.import_module(it.name).__file__) for it in pkgutil.walk_packages(__path__, f"{__name__}.")]

@@ -1,10 +1,12 @@
-"""Knowing when numba compiles. Loading code from its cache does not count."""
+"""Knowing when code is compiled. Loading it from the cache does not count."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from numba.core import event
+
+TRANSLATING = "ascendsim:compile"
 
 
 class CompilerActivity(event.Listener):
@@ -22,5 +24,7 @@ class CompilerActivity(event.Listener):
     def on_end(self, ended: Any) -> None:
         self.ended += 1
 
-    def watching(self) -> AbstractContextManager[object]:
-        return event.install_listener("numba:compile", self)
+    @contextlib.contextmanager
+    def watching(self) -> Iterator[None]:
+        with event.install_listener("numba:compile", self), event.install_listener(TRANSLATING, self):
+            yield

@@ -1,45 +1,57 @@
-"""Compiling through numba's disk cache, with a key that is never stale and that names no folder.
+"""The disk cache of machine code, with a key that is never stale and that names no folder.
 
-numba watches just a function's own file. So each function is filed under a digest of all the source that it may have
-inlined, in one folder that can be copied to another machine.
+Each function is filed under a digest of all the source that it may have inlined, in one folder that can be copied to
+another machine.
 """
 
 import contextlib
 import functools
 import hashlib
+import marshal
 import os
+import sys
 import tempfile
+import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from types import FunctionType
 from typing import Any
 
+import llvmlite
 import numba
 import platformdirs
-from numba.core import caching
+from numba.core import event
+from numba.core.registry import cpu_target
 
-from .sources import PACKAGE, as_files, closure, digest, importing_module
+from .activity import TRANSLATING
+from .libraries import Library
+from .sources import PACKAGE, closure, digest, importing_module
 
-_NUMBERINGS: dict[Path, list[str]] = {}
+_NUMBERINGS: dict[str, list[str]] = {}
+_LOADED: dict[str, Any] = {}
+_QUICKEST = 1  # of zlib's levels; its checksum is what finds a damaged file
 
 
 def depend_on(numbering: list[str]) -> None:
     """This list of the calling module's fills as others are imported, and code that imports it holds its positions."""
-    _NUMBERINGS[Path(importing_module()["__file__"])] = numbering
-
-
-def is_ours(function: Callable[..., Any]) -> bool:
-    return PACKAGE in Path(function.__code__.co_filename).parents
-
-
-def _fingerprint(files: Iterable[str], variant: str) -> str:
-    sources = closure(as_files(files))
-    numberings = sorted(numbering for path, numbering in _NUMBERINGS.items() if path in sources)
-    return hashlib.sha256(digest(sources) + f"{variant}{numberings}".encode()).hexdigest()[:16]
+    _NUMBERINGS[importing_module()["__file__"]] = numbering
 
 
 @functools.cache
-def _folder() -> str | None:
+def _platform() -> str:
+    processor = cpu_target.target_context.codegen().magic_tuple()
+    return repr((processor, numba.__version__, llvmlite.__version__, sys.implementation.cache_tag))
+
+
+def symbol_for(function: Callable[..., Any], variant: str, also_from: Iterable[str]) -> str:
+    """A name that changes with the function's own file, with those `also_from`, and with all that they import."""
+    sources = closure(frozenset((function.__code__.co_filename, *also_from)))
+    numberings = sorted(numbering for path, numbering in _NUMBERINGS.items() if path in sources)
+    rest = f"{function.__module__} {function.__code__.co_firstlineno} {variant} {numberings} {_platform()}"
+    return f"{function.__name__.strip('<>')}_{hashlib.sha256(digest(sources) + rest.encode()).hexdigest()[:16]}"
+
+
+@functools.cache
+def _folder() -> Path:
     """The first that can be written to or, failing that, read."""
     chosen = [Path(numba.config.CACHE_DIR, "ascendsim")] if numba.config.CACHE_DIR else []
     folders = [*chosen, PACKAGE / "__pycache__", platformdirs.user_cache_path("ascendsim") / "machine"]
@@ -47,72 +59,34 @@ def _folder() -> str | None:
         with contextlib.suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=folder).close()
-            return str(folder)
-    return next((str(folder) for folder in folders if os.path.isdir(folder)), None)
+            return folder
+    return next(filter(os.path.isdir, folders), folders[0])
 
 
-class _Locator(caching._CacheLocator):
-    def __init__(self, file: str) -> None:
-        self._py_file = file
-
-    def get_cache_path(self) -> str | None:
-        return _folder()
-
-    def get_source_stamp(self) -> int:
-        return 0
-
-    def get_disambiguator(self) -> str:
-        return numba.__version__
-
-    @classmethod
-    def from_function(cls, function: Any, file: str) -> "_Locator":
-        return cls(file)
-
-
-class _Files(caching.CompileResultCacheImpl):
-    _locator_classes = (_Locator,)
-
-
-class _OptionalCache(caching.FunctionCache):
-    """A damaged or unwritable cache costs time, and never a run."""
-
-    _impl_class = _Files
-
-    def load_overload(self, signature: Any, target_context: Any) -> Any:
+def _save(path: Path, content: bytes) -> None:
+    """Whole or not at all. A cache that cannot be written costs time, and never a run."""
+    draft = path.with_suffix(f".{os.getpid()}.partial")
+    with contextlib.suppress(OSError):
         try:
-            return super().load_overload(signature, target_context)
-        except Exception:  # unpickling damaged bytes can raise any kind
-            with contextlib.suppress(OSError):
-                self.flush()
-            return None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with contextlib.suppress(Exception):  # it reads the index first
-            super().save_overload(signature, compiled)
+            draft.write_bytes(content)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
-def compile_function(
-    function: Callable[..., Any],
-    signature: Any,
-    constants: dict[str, Any],
-    variant: str,
-    also_from: Iterable[str],
-    **options: Any,
-) -> Any:
-    """numba's compile result for `function`, with `constants` in place of the globals of those names.
-
-    It depends on its own file and those `also_from`, and on what they import. Only this package's functions are
-    cached, since only their sources are known.
-    """
-    copy = FunctionType(
-        function.__code__, function.__globals__ | constants, function.__name__, None, function.__closure__
-    )
-    is_cached = is_ours(function) and _folder()
-    if is_cached:
-        files = function.__code__.co_filename, *also_from
-        copy.__qualname__ = f"{function.__name__}_{_fingerprint(files, f'{function.__module__}{variant}{signature}')}"
-    dispatcher = numba.njit(no_cfunc_wrapper=True, **options)(copy)
-    if is_cached:
-        dispatcher._cache = _OptionalCache(copy)
-    dispatcher.compile(signature)
-    return next(iter(dispatcher.overloads.values()))
+def cached_library(symbol: str, fill: Callable[[Library], None]) -> Any:
+    """The machine code that `fill` defines. Only this package's functions come here, since their sources are known."""
+    if symbol in _LOADED:
+        return _LOADED[symbol]
+    path = _folder() / f"{symbol}.code"
+    try:
+        stored = marshal.loads(zlib.decompress(path.read_bytes()))
+    except (OSError, zlib.error):
+        with event.trigger_event(TRANSLATING):
+            library = Library(symbol)
+            library.enable_object_caching()
+            fill(library)
+            _save(path, zlib.compress(marshal.dumps(library.serialize_using_object_code()), _QUICKEST))
+    else:
+        library = cpu_target.target_context.codegen().unserialize_library(stored)
+    return _LOADED.setdefault(symbol, library)

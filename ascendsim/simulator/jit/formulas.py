@@ -4,6 +4,7 @@ To compile a call, the function runs on stand-ins for its arguments, whose opera
 no branches and no loops. `&` and `|` join conditions, and `//` and `%` are for numbers that are not negative.
 """
 
+import functools
 import inspect
 from collections.abc import Callable, Iterable
 from typing import Any, cast, get_args, get_origin
@@ -58,7 +59,11 @@ def _type_of(annotation: Any) -> Any:
 
 class Formula:
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._function, declared = function, inspect.signature(function)
+        self._function = function
+
+    @functools.cached_property
+    def numba_type(self) -> Any:
+        declared = inspect.signature(self._function)
         parameters = [_type_of(parameter.annotation) for parameter in declared.parameters.values()]
         signature = _type_of(declared.return_annotation)(*parameters).replace(pysig=declared)
 
@@ -69,8 +74,8 @@ class Formula:
                 declared.bind(*arguments, **keywords)
                 return signature
 
-        self.numba_type = types.Function(Template)
         lower_builtin(self, *parameters)(self._lower)
+        return types.Function(Template)
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self._function(*arguments, **keywords)

@@ -9,17 +9,11 @@ from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 
-from .handles import Handle, HandleType, pack
+from .handles import Handle, pack
 from .memory import WORD, emit_python_call
 from .parameters import HandleParameter, ScalarParameter
 from .prologues import Argument
-from .routine import Routine
-
-
-def _word_count(numba_type: Any) -> int:
-    if isinstance(numba_type, HandleType):
-        return len(numba_type.layout)
-    return len(numba_type) if isinstance(numba_type, types.BaseTuple) else 1
+from .routine import Routine, word_count
 
 
 class HostedRoutine(Routine):
@@ -29,13 +23,13 @@ class HostedRoutine(Routine):
     def _spans(self) -> dict[str, slice]:
         spans, end = {}, 0
         for name, numba_type in zip(self.declared.parameters, self.signature.args, strict=True):
-            spans[name] = slice(end, end := end + _word_count(numba_type))
+            spans[name] = slice(end, end := end + word_count(numba_type))
         return spans
 
     def _compile(self, variant: int) -> Any:
         if variant not in self._compiled:
             context, name = cpu_target.target_context, f"{self._symbol}.entry"
-            count = sum(map(_word_count, self.signature.args))
+            count = sum(map(word_count, self.signature.args))
             self._frame, self._handler = ctypes.c_int64 * (count + 1), self._run
             library = context.codegen().create_library(name)
             module = library.create_ir_module(name)
@@ -46,7 +40,7 @@ class HostedRoutine(Routine):
             emit_python_call(context, builder, WORD(id(self._handler)), builder.ptrtoint(frame, WORD))
             context.call_conv.return_value(builder, builder.load(cgutils.gep_inbounds(builder, frame, 0, count)))
             library.add_ir_module(module)
-            self._table[1] = library.get_pointer_to_function(name)
+            self._table[0] = library.get_pointer_to_function(name)
             self._compiled[variant] = library
         return self._compiled[variant]
 

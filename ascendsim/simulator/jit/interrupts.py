@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 
+from ...garbage import collector_paused
+
 Result = TypeVar("Result")
 
 
@@ -23,7 +25,7 @@ class _Compilation(threading.Thread):
 
     def run(self) -> None:
         try:
-            with global_compiler_lock:
+            with global_compiler_lock, collector_paused():
                 result = self.job()
             self.outcome.put((result, None))
         except BaseException as error:
@@ -45,7 +47,7 @@ event.register("numba:run_pass", _BetweenPasses())
 def interruptibly(job: Callable[[], Result]) -> Result:
     """Run a job that compiles, under numba's lock. The main thread, which gets the signals, only waits for it."""
     if threading.current_thread() is not threading.main_thread() or global_compiler_lock.is_locked():
-        with global_compiler_lock:
+        with global_compiler_lock, collector_paused():
             return job()
     compilation = _Compilation(job)
     try:

@@ -1,4 +1,4 @@
-"""What the compiler adds to a kernel and its helpers."""
+"""What is added to a kernel and its helpers, and the pass that adds it where numba compiles them."""
 
 import itertools
 import operator
@@ -7,17 +7,17 @@ from collections.abc import Callable
 from typing import Any
 
 from numba import types
-from numba.core import ir
+from numba.core import compiler, ir
 from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.imputils import impl_ret_borrowed
 from numba.core.ir_utils import build_definitions
+from numba.core.untyped_passes import IRProcessing
 from numba.extending import intrinsic
 
 from .handles import HandleType
 from .memory import WORD
 from .parameters import constant_text
-from .prologues import call_statements, compiler_with
 from .routine import Routine
 from .strips import StripsType
 
@@ -30,18 +30,48 @@ _LOCATED_OPERATORS = {
 }
 
 
+def call_statements(function: Any, arguments: list[Any], result: Any, block: Any, loc: Any = None) -> list[Any]:
+    loc = loc or block.loc
+    callee = block.scope.make_temp(loc)
+    return [
+        ir.Assign(ir.Global("inserted", function, loc), callee, loc),
+        ir.Assign(ir.Expr.call(callee, arguments, (), loc), result, loc),
+    ]
+
+
+def pins_by_argument(pins: Pins) -> dict[int, Pins]:
+    return {position: tuple(own) for position, own in itertools.groupby(pins, key=lambda pin: pin[0][0])}
+
+
+def pinned(builder: Any, kind: Any, value: Any, pins: Pins, core: Any) -> Any:
+    for parameter in builder.function.args:
+        parameter.add_attribute("noundef")  # or LLVM keeps both halves of `0 <= row < rows`
+    for (_, *path), word in pins:
+        given = builder.extract_value(value, path) if path else value
+        known = builder.and_(given, WORD(sys.maxsize)) if word is None else given.type(word)
+        value = builder.insert_value(value, known, path) if path else known
+    return builder.insert_value(value, core, 0) if isinstance(kind, HandleType) else value
+
+
+def borrowed(builder: Any, kind: Any, value: Any) -> Any:
+    """Arrays without their owners. A kernel's caller holds them, and counting references would stall every loop."""
+    for path in _array_paths(kind):
+        value = builder.insert_value(value, builder.extract_value(value, [*path, 0]).type(None), [*path, 0])
+    return value
+
+
+def emit_step(context: Any, builder: Any, spend: Routine, core: Any, iterator_type: Any, site: str) -> None:
+    if not isinstance(iterator_type, StripsType):  # which counts its own
+        spend.emit_call(context, builder, [core, WORD(1), constant_text(context, builder, site)])
+
+
 def _pinner(pins: Pins) -> Any:
     @intrinsic
     def pin(typing_context: Any, argument: Any, core: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            pinned = impl_ret_borrowed(context, builder, argument, arguments[0])
-            for parameter in builder.function.args:
-                parameter.add_attribute("noundef")  # or LLVM keeps both halves of `0 <= row < rows`
-            for (_, *path), word in pins:
-                given = builder.extract_value(pinned, path) if path else pinned
-                known = builder.and_(given, WORD(sys.maxsize)) if word is None else given.type(word)
-                pinned = builder.insert_value(pinned, known, path) if path else known
-            return builder.insert_value(pinned, arguments[1], 0) if isinstance(argument, HandleType) else pinned
+            return impl_ret_borrowed(
+                context, builder, argument, pinned(builder, argument, arguments[0], pins, arguments[1])
+            )
 
         return argument(argument, core), generate
 
@@ -56,15 +86,8 @@ def _array_paths(numba_type: Any, path: tuple[int, ...] = ()) -> list[tuple[int,
 
 @intrinsic
 def _borrow(typing_context: Any, argument: Any) -> Any:
-    """Arrays without their owners. A kernel's caller holds them, and counting references would stall every loop."""
-
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        borrowed = arguments[0]
-        for path in _array_paths(argument):
-            borrowed = builder.insert_value(
-                borrowed, builder.extract_value(borrowed, [*path, 0]).type(None), [*path, 0]
-            )
-        return impl_ret_borrowed(context, builder, argument, borrowed)
+        return impl_ret_borrowed(context, builder, argument, borrowed(builder, argument, arguments[0]))
 
     return argument(argument), generate
 
@@ -73,8 +96,7 @@ def _stepper(spend: Routine, site: str) -> Any:
     @intrinsic
     def step(typing_context: Any, core: Any, iterator: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            if not isinstance(iterator, StripsType):  # which counts its own
-                spend.emit_call(context, builder, [arguments[0], WORD(1), constant_text(context, builder, site)])
+            emit_step(context, builder, spend, arguments[0], iterator, site)
             return context.get_dummy_value()
 
         return types.none(core, iterator), generate
@@ -132,13 +154,20 @@ def kernel_compiler(spend: Routine, loop_site: Callable[[str, int], str]) -> Any
             core = variables[given.index(core_type)]
             _count_steps(blocks, core, spend, loop_site)
             pins = state.func_id.func.__globals__.get(PINS, ())
-            for position, own in itertools.groupby(pins, key=lambda pin: pin[0][0]):
-                pinned = variables[position]
-                entry.body[start:start] = call_statements(_pinner(tuple(own)), [pinned, core], pinned, entry)
+            for position, own in pins_by_argument(pins).items():
+                variable = variables[position]
+                entry.body[start:start] = call_statements(_pinner(own), [variable, core], variable, entry)
             for variable, numba_type in zip(variables, given, strict=True):
                 if PINS in state.func_id.func.__globals__ and _array_paths(numba_type):
                     entry.body[start:start] = call_statements(_borrow, [variable], variable, entry)
             state.typingctx.refresh()  # for the new intrinsics
             return True
 
-    return compiler_with(Instrument)
+    class Compiler(compiler.CompilerBase):
+        def define_pipelines(self) -> list[Any]:
+            passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+            passes.passes.insert([it for it, _ in passes.passes].index(IRProcessing), (Instrument, Instrument._name))
+            passes.finalize()
+            return [passes]
+
+    return Compiler

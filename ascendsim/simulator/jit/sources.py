@@ -1,15 +1,21 @@
-"""Which of the package's source a piece of compiled code depends on."""
+"""The package's own source: each function's syntax tree, and the files that its compiled code depends on."""
 
+import ast
 import functools
 import hashlib
+import os
 import re
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable
 from pathlib import Path
+from types import CodeType
+from typing import Any
 
 PACKAGE = Path(__file__).parents[2]
-_BRIDGE = Path(__file__).parent
+_PREFIX = f"{PACKAGE}{os.sep}"
+_NESTED = re.compile(rb"\blambda\b| def ")
+_BRIDGE = list(map(str, Path(__file__).parent.glob("*.py")))
 _IMPORTED_AT = time.time()
 _RELATIVE_IMPORT = re.compile(rb"^from (\.+)([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
@@ -19,45 +25,83 @@ def importing_module() -> dict[str, str]:
     frame = sys._getframe(1)
     while frame.f_code.co_name != "<module>" and frame.f_back:
         frame = frame.f_back
+    keep_text(frame.f_code.co_filename)
     return frame.f_globals
 
 
-def _files_of(module: Path) -> Iterator[Path]:
-    yield from (path for path in (module.with_suffix(".py"), module / "__init__.py") if path.is_file())
+def is_ours(function: Callable[..., Any]) -> bool:
+    return function.__code__.co_filename.startswith(_PREFIX)
 
 
 @functools.cache
-def _read(path: Path) -> tuple[bytes, tuple[Path, ...]]:
+def keep_text(file: str) -> bytes:
+    """Call this as a module is imported: its file may have been edited by the time that a function is translated."""
+    return Path(file).read_bytes() if file.startswith(_PREFIX) else b""
+
+
+@functools.cache
+def _functions(file: str) -> dict[int, list[ast.FunctionDef | ast.Lambda]]:
+    """By their first line, the outer before the inner. Walking a tree is slow, so most statements are passed over."""
+    found: dict[int, list[ast.FunctionDef | ast.Lambda]] = {}
+    text = keep_text(file)
+    lines = text.splitlines()
+    for statement in ast.parse(text).body:
+        has_inner = any(_NESTED.search(line) for line in lines[statement.lineno - 1 : statement.end_lineno])
+        for node in ast.walk(statement) if has_inner else [statement]:
+            if isinstance(node, ast.FunctionDef | ast.Lambda):
+                found.setdefault(min(it.lineno for it in (node, *getattr(node, "decorator_list", ()))), []).append(node)
+    return found
+
+
+def syntax_of(code: CodeType) -> ast.FunctionDef | ast.Lambda:
+    nodes = _functions(code.co_filename)[code.co_firstlineno]
+    if len(nodes) == 1:
+        return nodes[0]
+    spans = [(line, start) for line, _, start, end in code.co_positions() if end]
+    bodies = ((it, it.body) for it in reversed(nodes) if isinstance(it, ast.Lambda) and code.co_name == "<lambda>")
+    return next(
+        (
+            it
+            for it, body in bodies
+            if all((body.lineno, body.col_offset) <= span < (body.end_lineno, body.end_col_offset) for span in spans)
+        ),
+        nodes[0],
+    )
+
+
+@functools.cache
+def _files_of(module: str) -> tuple[str, ...]:
+    return tuple(filter(os.path.isfile, (f"{module}.py", os.path.join(module, "__init__.py"))))
+
+
+@functools.cache
+def _read(file: str) -> tuple[bytes, tuple[str, ...]]:
     """A file's digest, and the package's files that its top level imports."""
-    source = path.read_bytes()
-    imported: list[Path] = []
+    source = keep_text(file)
+    imported: list[str] = []
     for dots, name, members in _RELATIVE_IMPORT.findall(source):
-        module = path.parents[len(dots) - 1].joinpath(*name.decode().split("."))
+        module = os.path.normpath(os.path.join(file, *[os.pardir] * len(dots), *name.decode().split(".")))
         imported += _files_of(module)
-        for member in re.findall(rb"\w+", members) if module.is_dir() else ():
-            imported += _files_of(module / member.decode())
-    if _IMPORTED_AT < path.stat().st_mtime <= time.time():  # this process may be running the file's older text
+        for member in re.findall(rb"\w+", members) if os.path.isdir(module) else ():
+            imported += _files_of(os.path.join(module, member.decode()))
+    if _IMPORTED_AT < os.stat(file).st_mtime <= time.time():  # this process may be running the file's older text
         source += str(_IMPORTED_AT).encode()
     return hashlib.sha256(source).digest(), tuple(imported)
 
 
 @functools.cache
-def closure(files: frozenset[Path]) -> frozenset[Path]:
+def closure(files: frozenset[str]) -> frozenset[str]:
     """These files and the bridge to numba, with all that they import."""
-    found: set[Path] = set()
-    pending = [*files, *_BRIDGE.glob("*.py")]
+    found: set[str] = set()
+    pending = [*files, *_BRIDGE]
     while pending:
-        if (path := pending.pop()) not in found and PACKAGE in path.parents:
-            found.add(path)
-            pending += _read(path)[1]
+        if (file := pending.pop()) not in found and file.startswith(_PREFIX):
+            found.add(file)
+            pending += _read(file)[1]
     return frozenset(found)
 
 
 @functools.cache
-def digest(files: frozenset[Path]) -> bytes:
+def digest(files: frozenset[str]) -> bytes:
     """Of their contents alone, so that it is the same wherever the package is installed."""
     return hashlib.sha256(b"".join(sorted(_read(path)[0] for path in files))).digest()
-
-
-def as_files(names: Iterable[str]) -> frozenset[Path]:
-    return frozenset(map(Path, names))

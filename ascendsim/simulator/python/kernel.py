@@ -14,9 +14,10 @@ from ...findings import Finding, Kind, Location
 from .. import isa
 from ..checks.budget import spend
 from ..isa.registry import COUNTED_NAMES
-from ..jit.cache import depend_on, is_ours
+from ..jit.cache import depend_on
 from ..jit.kernels import NOT_COMPILABLE, KernelCompiler, compiled_type
 from ..jit.passes import Pins
+from ..jit.sources import is_ours, keep_text
 from ..runtime.launchable import Entry, Launchable
 from ..state.handles import Core, Tensor
 from ..state.sites import site_text
@@ -70,6 +71,7 @@ class Kernel(Launchable):
             raise ValueError(f"architecture must be ASCEND_910B, ASCEND_950 or None, not {architecture!r}")
         self.__doc__ = function.__doc__
         self.function = function
+        keep_text(function.__code__.co_filename)
         self.name: str = function.__name__
         self.architecture = architecture
         self.auto_sync = auto_sync

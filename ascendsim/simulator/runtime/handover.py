@@ -2,8 +2,6 @@
 
 import copy
 import ctypes
-import functools
-import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
@@ -12,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..jit.interrupts import global_compiler_lock
-from ..jit.routine import Routine
+from ..jit.routine import ROUTINES
 from ..state.regions import INPUT
 from .device import Device
 from .global_memory import GlobalTensor
@@ -94,15 +92,10 @@ def compiler_idle() -> AbstractContextManager[Any]:
 
 
 def linked() -> set[tuple[str, int]]:
-    return {(routine._symbol, variant) for routine in _all_routines().values() for variant in routine._compiled}
+    return {(routine._symbol, variant) for routine in ROUTINES.values() for variant in routine._compiled}
 
 
 def link_all(wanted: set[tuple[str, int]]) -> None:
     for symbol, variant in sorted(wanted):
-        if routine := _all_routines().get(symbol):  # unless only the child has imported it
+        if routine := ROUTINES.get(symbol):  # unless only the child has imported it
             routine._link(variant)
-
-
-@functools.cache
-def _all_routines() -> dict[str, Any]:
-    return {it._symbol: it for it in gc.get_objects() if type(it) is Routine}

@@ -61,7 +61,7 @@ def link(wanted: Link) -> int:
     if isinstance(wanted, Routine):
         routine = getattr(rows, wanted.name)
         routine._link(0)
-        return routine._table[1]
+        return routine._table[0]
     return code_of(wanted.numpy)
 
 
