@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ...chips import Chip
-from .memories import BIAS_TABLE, FIXPIPE_BUFFER, L0A, L0B, L0C, L1, MEMORY_TABLE, UB
+from .memories import BIAS_TABLE, FIXPIPE_BUFFER, L0A, L0B, L0C, L1, MEMORY_TABLE, SIDE_BUFFERS, UB
 from .pipes import FIX, MTE1, MTE2, MTE3, M, S, V
 
 MAX_BLOCKS = 65535
@@ -32,7 +32,9 @@ class CoreKind(NamedTuple):
 
 VECTOR_CORE = CoreKind("vector core", pipes=(S, V, MTE2, MTE3), memories=(UB,))
 CUBE_CORE = CoreKind(
-    "cube core", pipes=(S, MTE2, MTE1, M, FIX, MTE3), memories=(L1, L0A, L0B, L0C, BIAS_TABLE, FIXPIPE_BUFFER)
+    "cube core",
+    pipes=(S, MTE2, MTE1, M, FIX, MTE3),
+    memories=(L1, L0A, L0B, L0C, BIAS_TABLE, FIXPIPE_BUFFER, *SIDE_BUFFERS),
 )
 # In a launch with cube cores, each core can name the pipes and addresses of both kinds, but uses only its own.
 AI_CORE = CoreKind("AI core", pipes=(*CUBE_CORE.pipes, V), memories=(UB, *CUBE_CORE.memories))

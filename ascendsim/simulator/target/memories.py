@@ -34,12 +34,17 @@ MEMORY_TABLE = (
     Memory("L0C", _kib(128, 256)),
     Memory("bias table", _kib(1, 4)),
     Memory("Fixpipe buffer", _kib(2, 4)),
+    # A kernel cannot name these: each holds what a load puts beside the fractals of L0A or L0B.
+    Memory("L0A scale buffer", _kib(0, 4)),
+    Memory("L0B scale buffer", _kib(0, 4)),
+    Memory("L0B index buffer", _kib(16, 0)),
 )
 MEMORIES = len(MEMORY_TABLE)
 MEMORY_NAMES = tuple(memory.name for memory in MEMORY_TABLE)
 GM, UB = map(MEMORY_NAMES.index, ("global memory", "UB"))
 L1, L0A, L0B, L0C = map(MEMORY_NAMES.index, ("L1", "L0A", "L0B", "L0C"))
 BIAS_TABLE, FIXPIPE_BUFFER = map(MEMORY_NAMES.index, ("bias table", "Fixpipe buffer"))
+L0A_SCALES, L0B_SCALES, L0B_INDICES = SIDE_BUFFERS = range(FIXPIPE_BUFFER + 1, MEMORIES)
 
 # The pipe of a plain copy from a source to a target. The cube unit's other routes have instructions of their own.
 ROUTES = {
