@@ -155,7 +155,8 @@ class _Body:
             return self.test(node.operand)[::-1]
         if not isinstance(node, ast.BoolOp):
             return self.fork(self.evaluate(node))
-        is_or, open_blocks, settled = isinstance(node.op, ast.Or), [self.builder.block], []
+        is_or, open_blocks = isinstance(node.op, ast.Or), [self.builder.block]
+        settled: list[Any] = []
         for part in node.values:
             if open_blocks:
                 self.enter(open_blocks)
