@@ -74,19 +74,26 @@ def _save(path: Path, content: bytes) -> None:
             draft.unlink(missing_ok=True)
 
 
-def cached_library(symbol: str, fill: Callable[[Library], None]) -> Any:
-    """The machine code that `fill` defines. Only this package's functions come here, since their sources are known."""
-    if symbol in _LOADED:
-        return _LOADED[symbol]
-    path = _folder() / f"{symbol}.code"
+def _load(path: Path) -> Any:
     try:
         stored = marshal.loads(zlib.decompress(path.read_bytes()))
     except (OSError, zlib.error):
-        with event.trigger_event(TRANSLATING):
-            library = Library(symbol)
-            library.enable_object_caching()
-            fill(library)
-            _save(path, zlib.compress(marshal.dumps(library.serialize_using_object_code()), _QUICKEST))
-    else:
-        library = cpu_target.target_context.codegen().unserialize_library(stored)
-    return _LOADED.setdefault(symbol, library)
+        return None
+    return cpu_target.target_context.codegen().unserialize_library(stored)
+
+
+def _build(path: Path, fill: Callable[[Library], None]) -> Library:
+    with event.trigger_event(TRANSLATING):
+        library = Library(path.stem)
+        library.enable_object_caching()
+        fill(library)
+        _save(path, zlib.compress(marshal.dumps(library.serialize_using_object_code()), _QUICKEST))
+    return library
+
+
+def cached_library(symbol: str, fill: Callable[[Library], None]) -> Any:
+    """The machine code that `fill` defines. Only this package's functions come here, since their sources are known."""
+    if symbol not in _LOADED:
+        path = _folder() / f"{symbol}.code"
+        _LOADED[symbol] = _load(path) or _build(path, fill)
+    return _LOADED[symbol]

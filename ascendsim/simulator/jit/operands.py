@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from numba import types
-from numba.core import cgutils, typing
+from numba.core import typing
 from numba.core.imputils import builtin_registry
 
 _LEAST, _GREATEST = -(1 << 63), (1 << 63) - 1
@@ -178,8 +178,3 @@ class Emitter:
         if isinstance(index, Known) and isinstance(index.value, slice):
             index = self.call(Known(slice), [Known(index.value.start), Known(index.value.stop)], {}, None)
         return self.operate(operator.getitem, owner, index)
-
-    def slot(self, kind: Any) -> Any:
-        """On the stack, and zero when the function starts."""
-        with self.builder.goto_entry_block():
-            return cgutils.alloca_once(self.builder, self.context.get_value_type(kind), zfill=True)

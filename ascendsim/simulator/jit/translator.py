@@ -17,6 +17,7 @@ from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from numba import types
+from numba.core import cgutils
 from numba.core.ir import Loc
 
 from .operands import Computed, Emitter, Known, Operand, Untranslatable, folded
@@ -73,7 +74,8 @@ class Translation:
         return _Body(self, function, arguments, constants, trail).result()
 
     def own(self, made: Computed) -> None:
-        context, builder, slot = self.emitter.context, self.emitter.builder, self.emitter.slot(made.type)
+        context, builder = self.emitter.context, self.emitter.builder
+        slot = cgutils.alloca_once(builder, made.value.type)  # which starts as zero
         context.nrt.decref(builder, made.type, builder.load(slot))
         builder.store(made.value, slot)
         self.lists.append(Computed(made.type, slot))
