@@ -14,8 +14,9 @@ from ..simulator.state import registers
 from ..simulator.state.clocks import Flag
 from ..simulator.state.cores import TRACING, State
 from ..simulator.state.handles import needs_no_check
+from ..simulator.state.launches import Launch
 from ..simulator.state.origins import FIRST_UNDEFINED
-from ..simulator.state.regions import GARBAGE, WORKSPACE, Region
+from ..simulator.state.regions import GARBAGE, INPUT, WORKSPACE, Region
 from ..simulator.target.cores import MAX_THREADS
 from ..simulator.target.dtypes import CODES, FORMATS, code_set
 from ..simulator.target.narrow_formats import NARROW_FORMATS
@@ -32,9 +33,11 @@ FACTS = {
     **{name: getattr(registers, name) for name in (*registers.PIPELINE_NAMES, "REGISTER_BYTES", "FIRST_EARLY_MARK")},
     **{f"NARROW_{it.name.upper()}": position for position, it in enumerate(NARROW_FORMATS)},
     "FIRST_NARROW_DTYPE": CODES,
+    "REGISTER_OPERATIONS": len(lanes.OPERATIONS),
     "FIRST_UNDEFINED": FIRST_UNDEFINED,
     "GARBAGE": GARBAGE,
     "MUTEXES": mutexes.MUTEXES,
+    "INPUT_ROLE": INPUT,
     "ROLES": _ROLES,
     "UNCHECKED_READS": code_set(
         *(_ROLES * mode + role for mode in range(TRACING + 1) for role in range(_ROLES) if needs_no_check(mode, role))
@@ -47,6 +50,8 @@ LAYOUTS = {
     "FLAG_BYTES": ctypes.sizeof(Flag),
     "REGION_ROLE": offset_in(Region, "role"),
     "STATE_CHECKING": offset_in(State, "checking"),
+    "STATE_LAUNCH": offset_in(State, "launch"),
+    "LAUNCH_SEED": offset_in(Launch, "seed"),
     "STATE_THREAD": offset_in(State, "threads", "item"),
     "STATE_THREAD_ORDER": offset_in(State, "threads", "order"),
 }

@@ -204,6 +204,33 @@ def test_each_atomic_returns_what_it_replaced(cpp, any_compiler):
     assert [it.tolist() for it in run.outputs] == [[4], [10, 8, 20, 9, 15, 13, 12, 12, 3, 0, 8]]
 
 
+STRIDING = """
+    __ubuf__ int32_t sums[4];
+    int32_t total = 0;
+    for (uint32_t i = threadIdx.x; i < count; i += blockDim.x) {
+        int32_t value = x[at[i]];
+        if (value % 3 == 0) total += Twice(x, i);
+        y[fault && i == 777 ? 300 : i] = value;  // store
+    }
+    total = asc_reduce_add(total);
+    if (laneid() == 0) sums[threadIdx.x / 32] = total;
+    asc_syncthreads();
+    if (threadIdx.x == 0) y[count] = sums[0] + sums[1] + sums[2] + sums[3];
+"""
+TWICE = "__simt_callee__ inline int32_t Twice(const int32_t* x, uint32_t i) { return 2 * x[i]; }"
+
+
+def test_a_warp_takes_turns_in_large_tensors(cpp, compiler):
+    kernel = cpp("int32_t* x, int32_t* at, int32_t* y, uint32_t count, bool fault", STRIDING, TWICE, threads=100)
+    x, count = np.arange(1 << 19, dtype=np.int32), 1001
+    at = np.random.default_rng(0).permutation(x)
+    right, racy = (lang.launch(kernel, 1, x, at, lang.InOut(x), count, it, chip=A5) for it in (False, True))
+    assert not right.findings
+    assert right.outputs[0][: count + 1].tolist() == [*at[:count], 2 * x[:count][at[:count] % 3 == 0].sum()]
+    race = only(racy.findings, "race")
+    assert (lines(race), race.offset) == ({"store"}, 300)
+
+
 def test_a_kernel_that_reads_its_thread_needs_threads(cpp, any_compiler):
     with pytest.raises(ascendc.BuildError, match="give `threads`"):
         lang.launch(cpp("int32_t* y", "y[threadIdx.x] = 1;"), 1, integers(4), chip=A5)

@@ -56,6 +56,7 @@ struct Block {
         Range range;
         Site* site;
         bool is_fresh;
+        Word fuel;  // which tells whether a branch has been taken since
     } store;
 
     struct {
@@ -123,8 +124,8 @@ namespace simt {
 void make_declared_arrays(Block& block);
 void show_place(Block& block);  // in threadIdx and the like
 void tick(Block& block);
-// Before a thread's access through a raw pointer. Returns true if it was a load that needs no check, and is done.
-bool hurry(Block& block, Range range, bool is_store, const Frame* frame);
+enum class Access { INPUT, LOAD, STORE };
+void keep_in_step(Block& block, uint64_t address, Place place, Access access, const Frame* frame);
 }  // namespace simt
 
 template <class T>
@@ -156,6 +157,21 @@ public:
     Call& run() {
         static_assert(count <= MOST_WORDS);
         return run(std::make_index_sequence<count>());
+    }
+
+    // For the calls that are made for each element: these words go from registers to the routine, with none stored.
+    template <class... Words>
+    __attribute__((always_inline)) Word run_with(Words... words) {
+        using Function = int (*)(Word*, Word*, std::conditional_t<true, Word, Words>...);
+        Word error;
+        return finish(reinterpret_cast<Function>(start())(result_, &error, static_cast<Word>(words)...)).as_word();
+    }
+    // The first of them is a tensor.
+    template <class... Words>
+    __attribute__((always_inline)) Word run_at(Place place, DType dtype, Words... words) {
+        static_assert(layouts::TENSOR_WORDS == 6 && layouts::TENSOR_CORE == 0 && layouts::TENSOR_REGION == 1 &&
+                      layouts::TENSOR_ADDRESS == 2 && layouts::TENSOR_CODE == 3);
+        return run_with(block_.state, place.region, place.address, dtype, 0, 0, words...);
     }
 
     Word as_word() const { return result_[0]; }

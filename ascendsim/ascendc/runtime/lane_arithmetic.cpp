@@ -6,8 +6,14 @@ namespace ascendsim::registers {
 namespace {
 
 void run(Word operation, DType to, DType of, void* target, const void* first, const void* second, int count) {
-    isa::register_lanes(operation, static_cast<Word>(to), static_cast<Word>(of), word(target), word(first),
-                        word(second), count);
+    // Only the check of its dtype can name a line, so one that has passed it needs no call stack.
+    static uint32_t legal_dtypes[facts::REGISTER_OPERATIONS];
+    Block& block = current();
+    uint32_t dtype = 1u << static_cast<int>(of);
+    Call call(Routine::register_lanes, block,
+              legal_dtypes[operation] & dtype ? nullptr : site_of(block, ASCENDSIM_FRAME));
+    call.run_with(block.state, operation, to, of, word(target), word(first), word(second), count);
+    legal_dtypes[operation] |= dtype;
 }
 
 bool is_float(DType dtype) { return facts::FLOAT_DTYPES >> static_cast<int>(dtype) & 1; }
@@ -54,6 +60,20 @@ void convert_with(const Operand& dst, const Operand& src, int part, const Vector
     result.write(dst);
 }
 
+// With every lane on and defined, there are no marks to pass on.
+void compute_plainly(Word operation, const Operand& dst, const Operand& first, const Operand& second, Word last_load,
+                     const Operand* addend) {
+    uint8_t result[BYTES], scalars[BYTES];
+    if (!second.count) fill_lanes(scalars, second.bits, second.size, BYTES);
+    if (addend) std::memcpy(result, addend->vectors->bytes, BYTES);
+    run(operation, dst.dtype, dst.dtype, result, first.vectors->bytes, second.count ? second.vectors->bytes : scalars,
+        BYTES / dst.size);
+    for (const Operand* it : {&first, &second, addend}) {
+        if (it && it->count) last_load = std::max(last_load, it->vectors->last_load);
+    }
+    std::memcpy(written(*dst.vectors, last_load, false).bytes, result, BYTES);
+}
+
 // What a lane that is off counts as.
 uint64_t neutral(Word operation, DType dtype, int size) {
     uint64_t sign = uint64_t{1} << (8 * size - 1), infinity = dtype == DType::float32   ? 0x7F800000
@@ -70,6 +90,11 @@ uint64_t neutral(Word operation, DType dtype, int size) {
 void compute(Word operation, const Operand& dst, const Operand& first, const Operand& second, const Vector* mask,
              bool merges, const Operand* addend) {
     int length = length_of(dst);
+    if (is_plain(first) && (is_plain(second) || !second.count) && (!addend || is_plain(*addend))) {
+        if (Predicate on(mask, BYTES / dst.size); on.is_all()) {
+            return compute_plainly(operation, dst, first, second, on.last_load(), addend);
+        }
+    }
     Lanes left(first, length), right(second, length), result = addend ? Lanes(*addend) : Lanes(length, dst.size);
     run(operation, dst.dtype, dst.dtype, result.bytes, left.bytes, right.bytes, result.count());
     if (operation == facts::REGISTER_SUBTRACT && are_one(first, second) && !is_float(dst.dtype)) {

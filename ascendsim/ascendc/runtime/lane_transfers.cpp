@@ -26,20 +26,20 @@ View moved(View view, Word bytes) { return {view.address + bytes, view.origin, v
 // One load or store, in as many pieces as its mask makes.
 class Transfer {
 public:
-    Transfer(Block& block, Site* site, View start, Word pipeline, Word identity, int boundary)
-        : block_(block), site_(site), start_(start) {
-        Call call(Routine::register_step, block_, site_);
-        step_ =
-            (call << start << order() << pipeline << identity << boundary).run<layouts::TENSOR_WORDS + 4>().as_word();
+    __attribute__((always_inline))
+    Transfer(Block& block, Site* site, const View& start, Word pipeline, Word identity, int boundary)
+        : block_(block), site_(site), start_(place_of(block, start)), dtype_(start.dtype), order_(order()) {
+        if (!start_.region) halt(block, Request::NO_MEMORY, site, start.address);
+        step_ = Call(Routine::register_step, block, site).run_at(start_, dtype_, order_, pipeline, identity, boundary);
     }
-    Transfer(View start, Word pipeline, const Operand& operand, int boundary)
+    Transfer(const View& start, Word pipeline, const Operand& operand, int boundary)
         : Transfer(block_in_function(), site_of(current(), ASCENDSIM_FRAME), start, pipeline, operand.vectors->identity,
                    boundary) {}
 
     void load(Lanes& target, int position, Word offset, int length, bool is_exact) {
         uint8_t marks[PAIR_BYTES];
         std::memset(marks, 0, length);
-        if (piece(Routine::register_load, offset, target.bytes + position, marks, length, is_exact).as_word()) {
+        if (piece(Routine::register_load, offset, target.bytes + position, marks, length, is_exact)) {
             std::memcpy(target.used_marks() + position, marks, length);
         }
         target.follow(step_);
@@ -63,17 +63,16 @@ public:
     Site* site() const { return site_; }
 
 private:
-    Call piece(Routine routine, Word offset, uint8_t* bytes, uint8_t* marks, Word length, Word last) {
-        Call call(routine, block_, site_);
-        call << moved(start_, offset) << order() << word(bytes) << word(marks) << length << last;
-        call.run<layouts::TENSOR_WORDS + 5>();
-        return call;
+    Word piece(Routine routine, Word offset, uint8_t* bytes, uint8_t* marks, Word length, Word last) {
+        return Call(routine, block_, site_)
+            .run_at({start_.region, start_.address + offset}, dtype_, order_, word(bytes), word(marks), length, last);
     }
 
     Block& block_;
     Site* site_;
-    View start_;
-    Word step_;
+    Place start_;
+    DType dtype_;
+    Word order_, step_;
 };
 
 bool has_any(const Predicate& on, int block) {

@@ -5,12 +5,6 @@ namespace ascendsim::registers {
 
 namespace {
 
-Vector& written(const Vector& vector, Word last_load, bool is_marked) {
-    Vector& target = const_cast<Vector&>(vector);
-    target.is_set = true, target.last_load = last_load, target.is_marked = is_marked;
-    return target;
-}
-
 // A byte for each bit.
 void unpack_bits(const Vector& mask, const Lanes& bits, Pattern pattern) {
     Lanes result(BYTES, 1);
@@ -45,9 +39,7 @@ void assign(Vector& target, const Vector& source) {
 Lanes::Lanes(const Operand& operand, int scalar_length)
     : length(operand.count ? length_of(operand) : scalar_length), size(operand.size) {
     if (operand.count == 0) {
-        uint64_t word = operand.bits & ~uint64_t{0} >> (64 - 8 * size);
-        for (int filled = size; filled < 8; filled *= 2) word |= word << 8 * filled;
-        for (int offset = 0; offset < length; offset += sizeof word) std::memcpy(bytes + offset, &word, sizeof word);
+        fill_lanes(bytes, operand.bits, size, length);
     } else if (operand.count == 1) {
         const Vector& vector = read(*operand.vectors);
         std::memcpy(bytes, vector.bytes, BYTES);
@@ -88,8 +80,7 @@ void Lanes::write(const Operand& target) const {
     }
 }
 
-bool Predicate::is_all() const {
-    if (!mask_ || mask_->is_marked) return !mask_;
+bool Predicate::has_every_bit() const {
     uint64_t common = ~uint64_t{0};
     for (int offset = 0; offset < BYTES; offset += sizeof common) {
         uint64_t bits;
@@ -99,13 +90,18 @@ bool Predicate::is_all() const {
     for (int byte = 0; byte < 8; byte += step_) {
         if (!(common >> 8 * byte & 1)) return false;
     }
+    mask_->full_step = step_;
     return true;
 }
 
 void set_mask(const Vector& mask, int lanes, Word count, int every) {
     uint8_t* bits = written(mask, 0, false).bytes;
-    std::memset(bits, 0, BYTES);
     int step = BYTES / lanes, end = std::min<Word>(count, lanes) * step;
+    if (end == BYTES && every == 1) {
+        mask.full_step = step;
+        return fill_lanes(bits, 1, step, BYTES);
+    }
+    std::memset(bits, 0, BYTES);
     for (int position = 0; position < end; position += every * step) bits[position] = 1;
 }
 

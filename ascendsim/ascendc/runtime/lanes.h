@@ -53,6 +53,21 @@ __attribute__((always_inline)) inline void copy_lane(void* target, const void* s
     }
 }
 
+inline Vector& written(const Vector& vector, Word last_load, bool is_marked) {
+    Vector& target = const_cast<Vector&>(vector);
+    target.is_set = true, target.last_load = last_load, target.is_marked = is_marked, target.full_step = 0;
+    return target;
+}
+
+// Whether it is one register, all of whose lanes are defined.
+inline bool is_plain(const Operand& it) { return it.count == 1 && it.vectors->is_set && !it.vectors->is_marked; }
+
+inline void fill_lanes(uint8_t* bytes, uint64_t bits, int size, int length) {
+    uint64_t word = bits & ~uint64_t{0} >> (64 - 8 * size);
+    for (int filled = size; filled < 8; filled *= 2) word |= word << 8 * filled;
+    for (int offset = 0; offset < length; offset += sizeof word) std::memcpy(bytes + offset, &word, sizeof word);
+}
+
 struct Lanes {
     alignas(BLOCK) uint8_t bytes[PAIR_BYTES];
     uint8_t marks[PAIR_BYTES];  // they mean something only once it is marked
@@ -101,13 +116,16 @@ struct Lanes {
 // A mask, as it applies to a number of lanes: each has the first of its bits.
 class Predicate {
 public:
-    Predicate(const Vector* mask, int lanes) : mask_(mask ? &read(*mask) : nullptr), step_(BYTES / lanes) {}
+    Predicate(const Vector* mask, int lanes)
+        : mask_(mask && !mask->is_set ? &read(*mask) : mask), step_(BYTES / lanes) {}
     bool is_on(int lane) const { return !mask_ || mask_->bytes[lane * step_]; }
     uint8_t mark(int lane) const { return mask_ && mask_->is_marked ? mask_->marks[lane * step_] : 0; }
     Word last_load() const { return mask_ ? mask_->last_load : 0; }
-    bool is_all() const;
+    bool is_all() const { return !mask_ || mask_->full_step == step_ || (!mask_->is_marked && has_every_bit()); }
 
 private:
+    bool has_every_bit() const;
+
     const Vector* mask_;
     int step_;
 };

@@ -4,6 +4,7 @@
 // load, and a store's bytes go to the machine just after it. So the machine checks each one as it does GetValue and
 // SetValue, and an overrun touches nothing.
 #include <cxxabi.h>
+#include <sys/mman.h>
 
 #include "block.h"
 
@@ -12,10 +13,8 @@ namespace ascendsim {
 namespace {
 
 constexpr char RAW_POINTER[] = "a raw pointer";
-constexpr size_t BYTES_PER_STEP = 4096;
-
-// The widest scalar that starts these bytes.
-size_t width_of(size_t size) { return size >= 8 ? 8 : size >= 4 ? 4 : size >= 2 ? 2 : 1; }
+constexpr size_t BYTES_PER_STEP = 4096, RECENT_SITES = 1024;
+constexpr Word LARGE_BYTES = 1 << 21;
 
 View view_at(uint64_t address, size_t width) {
     return {address, address,
@@ -26,16 +25,50 @@ View view_at(uint64_t address, size_t width) {
 }
 
 // A register function has a scalar unit of its own for the UB.
-bool is_functions(const Block& block, View view) { return block.function_depth && is_in_ub(view.address); }
+bool is_functions(const Block& block, uint64_t address) { return block.function_depth && is_in_ub(address); }
 
-void fetch(Block& block, Site* site, Range range) {
-    for (size_t done = 0, width; done < range.size; done += width) {
-        width = width_of(range.size - done);
-        View view = view_at(range.start + done, width);
-        Word bits =
-            is_functions(block, view) ? registers::load_scalar(block, site, view, width) : load_at(block, site, view);
-        std::memcpy(reinterpret_cast<void*>(range.start + done), &bits, width);
-    }
+__attribute__((always_inline)) inline void copy_scalar(uint64_t target, uint64_t source, size_t size) {
+    auto copy = [&](size_t known) {
+        std::memcpy(reinterpret_cast<void*>(target), reinterpret_cast<void*>(source), known);
+    };
+    size == 4 ? copy(4) : size == 2 ? copy(2) : size == 8 ? copy(8) : copy(size);
+}
+
+Place existing_place(Block& block, Site* site, uint64_t address) {
+    Place place = place_of(block, view_at(address, 1));
+    if (!place.region) halt(block, Request::NO_MEMORY, site, address);
+    return place;
+}
+
+template <class Bits>
+__attribute__((always_inline)) inline void fetch_scalar(Block& block, Site* site, uint64_t address) {
+    Word bits = is_functions(block, address)
+                    ? registers::load_scalar(block, site, view_at(address, sizeof(Bits)), sizeof(Bits))
+                    : Call(Routine::get_value, block, site)
+                          .run_at(existing_place(block, site, address), view_at(0, sizeof(Bits)).dtype, 0, word(site));
+    std::memcpy(reinterpret_cast<void*>(address), &bits, sizeof(Bits));
+}
+
+template <class Bits>
+__attribute__((always_inline)) inline void send_scalar(Block& block, Site* site, uint64_t address) {
+    static_assert(layouts::VALUE_WORDS == 4 && layouts::VALUE_CORE == 0 && layouts::VALUE_BITS == 1 &&
+                  layouts::VALUE_CODE == 2);
+    Bits bits;
+    std::memcpy(&bits, reinterpret_cast<void*>(address), sizeof bits);
+    if (is_functions(block, address))
+        return registers::store_scalar(block, site, view_at(address, sizeof bits), sizeof bits, bits);
+    DType dtype = view_at(0, sizeof bits).dtype;
+    Call(Routine::set_value, block, site)
+        .run_at(existing_place(block, site, address), dtype, 0, block.state, bits, dtype, 0, word(site));
+}
+
+// As the widest scalars that fit.
+template <class Visit>
+__attribute__((always_inline)) inline void for_each_scalar(Range range, Visit visit) {
+    for (; range.size >= 8; range.start += 8, range.size -= 8) visit(range.start, uint64_t{});
+    if (range.size & 4) visit(range.start, uint32_t{});
+    if (range.size & 2) visit(range.start + (range.size & 4), uint16_t{});
+    if (range.size & 1) visit(range.start + (range.size & 6), uint8_t{});
 }
 
 bool overlap(const Block& block, Range first, Range second) {
@@ -44,28 +77,81 @@ bool overlap(const Block& block, Range first, Range second) {
     return first.holds(second.start) || second.holds(first.start);
 }
 
-void chip_access(Block& block, Range range, bool is_store, const Frame* frame) {
+Word word_at(Word record, Word offset) { return *reinterpret_cast<Word*>(record + offset); }
+
+// Before a thread's access to an allocation that is too large for the host's cache.
+void prepare_far_access(Block& block, uint64_t address, Place place, bool is_store, const Frame* frame) {
+    static Word sizes[facts::ALLOCATIONS];
+    Word floor = word_at(place.region, layouts::REGION_FLOOR),
+         size = word_at(place.region, layouts::REGION_CEILING) - floor;
+    if (size < LARGE_BYTES || block.store.range.size) return;
+    if (Word& known = sizes[(address - reserved.start) / facts::ALLOCATION_SPAN]; size > known) {
+        madvise(reinterpret_cast<void*>(address - (place.address - floor)), known = size, MADV_HUGEPAGE);
+    }
+    bool is_input = word_at(place.region, layouts::REGION_ROLE) == facts::INPUT_ROLE;
+    using simt::Access;
+    simt::keep_in_step(block, address, place,
+                       is_store   ? Access::STORE
+                       : is_input ? Access::INPUT
+                                  : Access::LOAD,
+                       frame);
+}
+
+bool is_read_unchecked(const Block& block, Place place) {
+    Word role = word_at(place.region, layouts::REGION_ROLE);
+    return facts::UNCHECKED_READS >> (facts::ROLES * word_at(block.state, layouts::STATE_CHECKING) + role) & 1;
+}
+
+// A loop comes to its access again and again with one call stack, which is quicker to compare than to look up.
+Site* site_of_access(Block& block, const Frame* frame) {
+    static Site* recent[RECENT_SITES];
+    Site*& site = recent[frame->return_address % RECENT_SITES];
+    const Frame* outer = frame;
+    Word depth = 0;
+    while (site && depth < site->depth && outer < block.locals.entry_frame &&
+           site->frames[depth] == static_cast<Word>(outer->return_address)) {
+        outer = outer->caller, ++depth;
+    }
+    bool is_same = site && depth == site->depth && outer >= block.locals.entry_frame;
+    return is_same ? site : site = site_of(block, frame, RAW_POINTER);
+}
+
+// Apart from its caller, whose frame a waiting thread keeps.
+__attribute__((noinline)) void checked_access(Block& block, Range range, Place place, bool is_store,
+                                              const Frame* frame) {
+    Site* site = site_of_access(block, frame);
+    if (!is_store) {
+        return for_each_scalar(
+            range, [&](uint64_t address, auto bits) { fetch_scalar<decltype(bits)>(block, site, address); });
+    }
+    // g++ stores a bit field with no hook for the load of its neighbours.
+    if (is_allocated(place, range.size)) copy_scalar(range.start, place.address, range.size);
+    block.store = {range, site, true, block.fuel};
+}
+
+__attribute__((always_inline)) inline void chip_access(Block& block, Range range, bool is_store, const Frame* frame) {
     // For `*a = *b` on structs, g++ calls the store's hook and then the load's, both before the copy.
-    if (!is_store && block.store.is_fresh && !overlap(block, block.store.range, range)) {
+    if (!is_store && block.store.is_fresh && block.store.fuel == block.fuel &&
+        !overlap(block, block.store.range, range)) {
         block.store.is_fresh = false;
-    } else {
+    } else if (block.store.range.size) {
         complete_store(block);
     }
-    if (block.team && simt::hurry(block, range, is_store, frame)) return;
-    Site* site = site_of(block, frame, RAW_POINTER);
-    if (is_store) {
-        // g++ stores a bit field with no hook for the load of its neighbours.
-        Place place = place_of(block, view_at(range.start, 1));
-        if (is_allocated(place, range.size))
-            std::memcpy(reinterpret_cast<void*>(range.start), reinterpret_cast<void*>(place.address), range.size);
-        block.store = {range, site, true};
-    } else {
-        fetch(block, site, range);
+    Place place = place_of(block, view_at(range.start, 1));
+    if (block.team && !is_in_ub(range.start) && is_allocated(place, range.size)) {
+        prepare_far_access(block, range.start, place, is_store, frame);
+        if (!is_store && is_read_unchecked(block, place)) {
+            const Entry& load =
+                reinterpret_cast<const Entry*>(block.launch.entries)[static_cast<int>(Routine::get_value)];
+            ++*reinterpret_cast<Word*>(block.state + layouts::STATE_COUNTS + load.counter * sizeof(Word));
+            return copy_scalar(range.start, place.address, range.size);
+        }
     }
+    checked_access(block, range, place, is_store, frame);
 }
 
 // A kernel's own memory is its stack and its static variables.
-__attribute__((noinline)) void slow_access(Range range, bool is_store, const Frame* frame) {
+__attribute__((noinline)) void host_access(Range range, bool is_store, const Frame* frame) {
     Block* block = running;
     if (!block) {
         static Range allowed;  // the span of the last allocation that the host was free to touch
@@ -75,13 +161,18 @@ __attribute__((noinline)) void slow_access(Range range, bool is_store, const Fra
         return;
     }
     if (block->launch.host_budget) return;
-    if (reserved.holds(range.start)) return chip_access(*block, range, is_store, frame);
     if (Range{reinterpret_cast<uint64_t>(&block->locals), sizeof(Locals)}.holds(range.start)) return;
     Range image = block->image.holds(range.start) ? block->image : image_of(range.start);
     if (!image.holds(range.start) || range.size > image.start + image.size - range.start) {
         halt(*block, Request::WILD_ACCESS, site_of(*block, frame, RAW_POINTER), range.start, is_store);
     }
     if (is_store) keep_static(*block, range.start, range.size);
+}
+
+__attribute__((noinline)) void slow_access(Range range, bool is_store, const Frame* frame) {
+    Block* block = running;
+    if (!block || block->launch.host_budget || !reserved.holds(range.start)) return host_access(range, is_store, frame);
+    chip_access(*block, range, is_store, frame);
 }
 
 __attribute__((always_inline)) inline void access(const volatile void* pointer, size_t size, bool is_store,
@@ -126,18 +217,11 @@ Result guard_call(Result (*function)(Guard*), int64_t* guard) {
 
 }  // namespace
 
-void complete_store(Block& block) {
+__attribute__((noinline)) void complete_store(Block& block) {
     Range range = block.store.range;
     block.store.range.size = 0, block.store.is_fresh = false;
-    for (size_t done = 0, width; done < range.size; done += width) {
-        Word bits = 0;
-        std::memcpy(&bits, reinterpret_cast<void*>(range.start + done), width = width_of(range.size - done));
-        if (View view = view_at(range.start + done, width); is_functions(block, view)) {
-            registers::store_scalar(block, block.store.site, view, width, bits);
-        } else {
-            store_at(block, block.store.site, view, bits);
-        }
-    }
+    Site* site = block.store.site;
+    for_each_scalar(range, [&](uint64_t address, auto bits) { send_scalar<decltype(bits)>(block, site, address); });
 }
 
 }  // namespace ascendsim

@@ -21,9 +21,9 @@ ASCENDSIM_AXES(gridDim)
 
 namespace ascendsim::simt {
 
-constexpr size_t WATCHED_ACCESSES = 61;
+constexpr size_t WATCHED_ACCESSES = 251;
 
-enum class Status { NEW, READY, AT_MEETING, AT_BARRIER, ENDED };
+enum class Status { NEW, IN_STEP, READY, AT_MEETING, AT_BARRIER, ENDED };
 
 struct Thread {
     Status status = Status::NEW;
@@ -31,6 +31,7 @@ struct Thread {
     uint64_t value = 0;
     struct Paused {
         jmp_buf place;
+        const Frame* frame;  // the innermost
         std::vector<char> stack;
     };
     std::unique_ptr<Paused> paused;
@@ -44,14 +45,18 @@ struct Team {
     std::vector<Meeting> meetings;  // the latest of each warp
     Word number = 0, ticks = 0;     // of the thread that is running
     char* stack_top = nullptr;
+    std::vector<char> spare_stack;
     jmp_buf scheduler;
     bool has_fenced = false;
+    bool is_in_order;                               // whether threads take their turns by number
+    Word steps_left = 0, loads_since_store = 0;     // of the warp that is running
     uint64_t last_accesses[WATCHED_ACCESSES] = {};  // by their place in the code
 };
 
 namespace {
 
-constexpr Word TICKS_IN_A_TURN = 64;
+constexpr Word TICKS_IN_A_TURN = 64, STEPS_OF_A_WARP = 1 << 16, MOST_LOADS_IN_STEP = 1 << 12;
+constexpr uint64_t NEAR_BYTES = 128;
 constexpr size_t STACK_MARGIN = 512;
 
 // The launch in which some thread has fenced. From then on, its atomics order the accesses around them.
@@ -69,17 +74,56 @@ Team& team() {
     return *current().team;
 }
 
-__attribute__((noinline)) void set_aside(Team& team, Thread& thread) {
-    thread.paused->stack.assign(static_cast<char*>(__builtin_frame_address(0)), team.stack_top);
+__attribute__((noinline)) void set_aside(Team& team, Thread::Paused& paused) {
+    paused.stack.assign(static_cast<char*>(__builtin_dwarf_cfa()), team.stack_top);
+    paused.frame = ASCENDSIM_FRAME->caller;
     _longjmp(team.scheduler, 1);
 }
 
-__attribute__((noinline)) void pause(Status status, Site* site) {
-    complete_store(current());
+__attribute__((noinline)) void trade_frames(Team& team, Thread::Paused& paused) {
+    size_t size = paused.stack.size();
+    team.spare_stack.resize(size);
+    std::memcpy(team.spare_stack.data(), team.stack_top - size, size);
+    std::memcpy(team.stack_top - size, paused.stack.data(), size);
+    paused.stack.swap(team.spare_stack);
+}
+
+bool is_last_lane(const Team& team, Word number) {
+    return number % WARP == WARP - 1 || number + 1 == static_cast<Word>(team.threads.size());
+}
+
+void show_turn(Block& block, Team& team, Word number) {
+    state_word(block, layouts::STATE_THREAD) = team.number = number;
+    team.ticks = 0;
+    Shape index = position(number, team.shape);
+    ASCENDSIM_SHOW(threadIdx, index);
+}
+
+// All that a thread has is in its frames from this one up. So where the next one waits at the same depth, the two only
+// have to trade frames, and this call returns as the other's.
+__attribute__((noinline)) void wait_for_turn(Block& block, Team& team) {
+    __builtin_unwind_init();
+    Thread* thread = &team.threads[team.number];
+    Word number = is_last_lane(team, team.number) ? team.number / WARP * WARP : team.number + 1;
+    Thread* next = &team.threads[number];
+    bool is_due = number > team.number ? next->status == Status::IN_STEP || next->status == Status::READY
+                                       : next->status == Status::IN_STEP && team.steps_left > 0;
+    if (team.is_in_order && is_due && next != thread && next->paused->frame == ASCENDSIM_FRAME) {
+        std::swap(thread->paused, next->paused);
+        show_turn(block, team, number);
+        trade_frames(team, *thread->paused);
+    } else {
+        if (!thread->paused) thread->paused = std::make_unique<Thread::Paused>();
+        if (_setjmp(thread->paused->place) == 0) set_aside(team, *thread->paused);
+    }
+}
+
+void pause(Status status, Site* site) {
+    Block& block = current();
+    complete_store(block);
     Thread& thread = team().threads[team().number];
     thread.status = status, thread.site = site;
-    if (!thread.paused) thread.paused = std::make_unique<Thread::Paused>();
-    if (_setjmp(thread.paused->place) == 0) set_aside(team(), thread);
+    wait_for_turn(block, team());
 }
 
 // It runs below the frames that it puts back.
@@ -90,22 +134,33 @@ __attribute__((noinline)) void put_back(Team& team, Thread::Paused& paused, vola
 }
 
 __attribute__((noinline)) void enter(Team& team, Thread& thread) {
-    team.stack_top = reinterpret_cast<char*>(const_cast<Frame*>(ASCENDSIM_FRAME + 1));
+    team.stack_top = static_cast<char*>(__builtin_dwarf_cfa());
     if (thread.status != Status::NEW) {
         put_back(team, *thread.paused, static_cast<char*>(alloca(thread.paused->stack.size() + STACK_MARGIN)));
     }
     team.body(team.closure);
     complete_store(current());
-    thread.status = Status::ENDED;
+    team.threads[team.number].status = Status::ENDED;
     _longjmp(team.scheduler, 1);
 }
 
 __attribute__((noinline)) void take_turn(Block& block, Team& team, Word number) {
-    state_word(block, layouts::STATE_THREAD) = team.number = number;
-    team.ticks = 0;
-    Shape index = position(number, team.shape);
-    ASCENDSIM_SHOW(threadIdx, index);
+    show_turn(block, team, number);
     if (_setjmp(team.scheduler) == 0) enter(team, team.threads[number]);
+}
+
+// These turns of the block's order, and again while some of their threads are in step.
+void run_warp(Block& block, Team& team, Word first, Word end) {
+    team.steps_left = STEPS_OF_A_WARP;
+    auto is_in_step = [](const Thread& it) { return it.status == Status::IN_STEP; };
+    do {
+        for (Word turn = first; turn < end; ++turn) {
+            Word number = state_word(block, layouts::STATE_THREAD_ORDER + turn * sizeof(Word));
+            if (team.threads[number].status > Status::READY) continue;
+            take_turn(block, team, number);
+            turn += team.number - number;  // it may have handed on to another
+        }
+    } while (team.steps_left > 0 && std::any_of(&team.threads[first], team.threads.data() + end, is_in_step));
 }
 
 bool comes_before(const Site* first, const Site* second) {
@@ -120,7 +175,7 @@ bool hold_meeting(Team& team, size_t warp) {
     size_t count = std::min<size_t>(WARP, team.threads.size() - warp * WARP);
     const Site* earliest = nullptr;
     for (Thread* lane = lanes; lane < lanes + count; ++lane) {
-        if (lane->status == Status::READY) return true;
+        if (lane->status <= Status::READY) return true;
         if (lane->status != Status::AT_MEETING || lane->site == earliest) continue;
         if (!earliest || comes_before(lane->site, earliest)) earliest = lane->site;
     }
@@ -169,16 +224,14 @@ void run_threads(Shape shape, Shape grid, void (*body)(const void*), const void*
     isa::simt_begin(count);
     Team& team = *(block.team = std::make_shared<Team>());
     team.shape = shape, team.grid = grid, team.body = body, team.closure = closure;
+    team.is_in_order = !*reinterpret_cast<Word*>(state_word(block, layouts::STATE_LAUNCH) + layouts::LAUNCH_SEED);
     team.threads.resize(count);
     team.meetings.resize((count + WARP - 1) / WARP);
     show_place(block);
     for (bool goes_on = true; goes_on;) {
-        bool has_paused = false;
-        for (Word turn = 0; turn < count; ++turn) {
-            Word number = state_word(block, layouts::STATE_THREAD_ORDER + turn * sizeof(Word));
-            if (team.threads[number].status <= Status::READY) take_turn(block, team, number);
-            has_paused |= team.threads[number].status != Status::ENDED;
-        }
+        for (Word first = 0; first < count; first += WARP) run_warp(block, team, first, std::min(first + WARP, count));
+        bool has_paused =
+            std::any_of(team.threads.begin(), team.threads.end(), [](auto& it) { return it.status != Status::ENDED; });
         goes_on = false;
         for (size_t warp = 0; has_paused && warp < team.meetings.size(); ++warp) goes_on |= hold_meeting(team, warp);
         goes_on = goes_on || (has_paused && pass_barrier(block, team));
@@ -193,22 +246,21 @@ void tick(Block& block) {
     if (++block.team->ticks >= TICKS_IN_A_TURN) pause(Status::READY, nullptr);
 }
 
-bool hurry(Block& block, Range range, bool is_store, const Frame* frame) {
-    Place place = place_of(block, {range.start, range.start, DType::uint8});
-    if (is_in_ub(range.start) || !is_allocated(place, range.size)) return false;
-    // One thread's loop strides over all the others' elements, which is too far for the host to foresee.
-    uint64_t& last = block.team->last_accesses[frame->return_address % WATCHED_ACCESSES];
-    uint64_t ahead = 2 * (range.start - std::exchange(last, range.start));
-    for (uint64_t address : {range.start, range.start + ahead, place.address + ahead}) {
-        __builtin_prefetch(reinterpret_cast<void*>(address));
+// Before an access far from the last one of its line, the rest of the warp has a turn, as on the chip. So the host has
+// time to fetch it, and a loop that strides over other threads' elements touches them in runs.
+void keep_in_step(Block& block, uint64_t address, Place place, Access access, const Frame* frame) {
+    Team& team = *block.team;
+    uint64_t& last = team.last_accesses[frame->return_address % WATCHED_ACCESSES];
+    // A loop that only loads may be polling, which shows only while one thread runs alone.
+    if (access != Access::INPUT) team.loads_since_store = access == Access::STORE ? 0 : team.loads_since_store + 1;
+    bool may_poll = access == Access::LOAD && team.loads_since_store > MOST_LOADS_IN_STEP;
+    if (address - last + NEAR_BYTES > 2 * NEAR_BYTES && team.is_in_order && !may_poll) {
+        __builtin_prefetch(reinterpret_cast<void*>(place.address));
+        __builtin_prefetch(reinterpret_cast<void*>(address), true);
+        team.threads[team.number].status = Status::IN_STEP, --team.steps_left;
+        wait_for_turn(block, team);
     }
-    Word role = *reinterpret_cast<Word*>(place.region + layouts::REGION_ROLE);
-    if (is_store || !(facts::UNCHECKED_READS >> (facts::ROLES * state_word(block, layouts::STATE_CHECKING) + role) & 1))
-        return false;
-    std::memcpy(reinterpret_cast<void*>(range.start), reinterpret_cast<void*>(place.address), range.size);
-    const Entry& load = reinterpret_cast<const Entry*>(block.launch.entries)[static_cast<int>(Routine::get_value)];
-    ++state_word(block, layouts::STATE_COUNTS + load.counter * sizeof(Word));
-    return true;
+    last = address;
 }
 
 void require_threads(Word most) {

@@ -5,8 +5,8 @@ that was computed from the earlier load or from a load after it.
 """
 
 from ...findings import Kind
-from ..jit.elements import element, set_element, size_of
-from ..jit.memory import fill_bytes, same_bytes
+from ..jit.elements import element, set_element
+from ..jit.memory import fill_bytes, likely, same_bytes
 from ..jit.records import offset_in, size_in_bytes
 from ..jit.routine import inlined, routine
 from ..state.cores import State
@@ -25,7 +25,7 @@ from ..state.registers import (
     RegisterOrder,
 )
 from ..target.dtypes import INT32
-from ..target.memories import UB
+from ..target.memories import BLOCK, UB
 from .problems import Event, problem, report
 
 _STORES, _LOADS = offset_in(RegisterOrder, "stores"), offset_in(RegisterOrder, "loads")
@@ -68,29 +68,46 @@ def take_step(core: State, order: RegisterOrder, pipeline: int, register: int) -
     step.pipeline, step.site, step.register = pipeline, core.site, register
 
 
+# A history has an int32 for each byte of the UB: the step that accessed it last. A block's first entry stands for all
+# its bytes, unless it is complemented.
+
+
 @inlined
-def _history(core: State, order: RegisterOrder, array: int, address: int) -> int:
-    return order.address + array + size_of(INT32) * (address - core.memories[UB].base)
+def _step_at(history: int, byte: int) -> int:
+    head = element(INT32, history, byte & -BLOCK)
+    return head if head >= 0 else ~head if byte % BLOCK == 0 else element(INT32, history, byte)
 
 
 @inlined
 def _run_end(history: int, start: int, end: int) -> int:
     """Of the bytes from `start` that one step accessed last."""
-    first, others = element(INT32, history, start), 0
+    number = _step_at(history, start)
+    while start < end and _step_at(history, start) == number:
+        start = (start | BLOCK - 1) + 1 if element(INT32, history, start & -BLOCK) >= 0 else start + 1
+    return min(start, end)
+
+
+@routine
+def _remember_bytes(history: int, start: int, end: int, step: int) -> None:
+    """Within one block."""
+    first = start & -BLOCK
+    head = element(INT32, history, first)
+    for byte in range(first, first + BLOCK if head >= 0 else first):
+        set_element(INT32, history, byte, head)
     for byte in range(start, end):
-        others |= element(INT32, history, byte) ^ first
-    if others == 0:
-        return end
-    while element(INT32, history, start) == first:
-        start += 1
-    return start
+        set_element(INT32, history, byte, step)
+    set_element(INT32, history, first, ~step if start == first else min(head, ~head))
 
 
 @inlined
-def _remember(order: RegisterOrder, history: int, length: int) -> None:
-    step = order.step
-    for byte in range(length):
-        set_element(INT32, history, byte, step)
+def _remember(history: int, start: int, end: int, step: int) -> None:
+    while start < end:
+        stop = min((start | BLOCK - 1) + 1, end)
+        if likely(stop - start == BLOCK):
+            set_element(INT32, history, start, step)
+        else:
+            _remember_bytes(history, start, stop, step)
+        start = stop
 
 
 @inlined
@@ -128,14 +145,16 @@ def _early_mark(core: State, order: RegisterOrder, number: int, region: Region, 
 @routine
 def check_load(core: State, order: RegisterOrder, region: Region, address: int, length: int, marks: int) -> bool:
     """Marks the bytes that it may load too early, and returns whether there are any."""
-    stores, start, found = _history(core, order, _STORES, address), 0, False
-    while start < length:
-        end, number = _run_end(stores, start, length), element(INT32, stores, start)
+    stores, first, found = order.address + _STORES, address - core.memories[UB].base, False
+    start = first
+    while start < first + length:
+        end, number = _run_end(stores, start, first + length), _step_at(stores, start)
         if _is_unfinished(order, number):
-            fill_bytes(marks + start, _early_mark(core, order, number, region, address + start), end - start)
+            mark = _early_mark(core, order, number, region, address + start - first)
+            fill_bytes(marks + start - first, mark, end - start)
             found = True
         start = end
-    _remember(order, _history(core, order, _LOADS, address), length)
+    _remember(order.address + _LOADS, first, first + length, order.step)
     return found
 
 
@@ -155,12 +174,13 @@ def check_store(
     core: State, order: RegisterOrder, region: Region, address: int, length: int, source: int, last_load: int
 ) -> None:
     """Call before the store of the bytes at `source`. One that changes nothing is harmless in any order."""
-    stores, loads, start = _history(core, order, _STORES, address), _history(core, order, _LOADS, address), 0
-    while start < length:
-        end = _run_end(loads, start, _run_end(stores, start, length))
-        number = max(element(INT32, stores, start), element(INT32, loads, start))
-        if _may_overtake(order, number, last_load) and not same_bytes(address + start, source + start, end - start):
+    stores, loads, first = order.address + _STORES, order.address + _LOADS, address - core.memories[UB].base
+    start = first
+    while start < first + length:
+        end, done = _run_end(loads, start, _run_end(stores, start, first + length)), start - first
+        number = max(_step_at(stores, start), _step_at(loads, start))
+        if _may_overtake(order, number, last_load) and not same_bytes(address + done, source + done, end - start):
             earlier, later = order.steps[number % STEPS_KEPT], order.steps[order.step % STEPS_KEPT]
-            report(core, UNORDERED(earlier.pipeline, later.pipeline, other=earlier.site), region, address + start)
+            report(core, UNORDERED(earlier.pipeline, later.pipeline, other=earlier.site), region, address + done)
         start = end
-    _remember(order, stores, length)
+    _remember(stores, first, first + length, order.step)

@@ -16,6 +16,7 @@ struct Vector {
     Word identity;   // the same for one variable, and another for the next
     Word last_load;  // the latest step that its value was computed from
     bool is_set, is_marked;
+    mutable int full_step;  // of a mask: every bit at a multiple of this is known to be on, unless it is 0
 
     ASCENDSIM_API Vector() : identity(reinterpret_cast<Word>(this)), is_set(false) {}
     Vector(const Vector&) = default;
