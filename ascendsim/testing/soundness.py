@@ -120,10 +120,14 @@ def _refusal(case: Case, repaired: bool, error: Exception) -> Examination:
 
 
 def _examine_kernel(case: Case, schedule: int | None, repaired: bool) -> Examination:
+    from ..ascendc import BuildError  # which imports numba, as pytest's plugin must not
+
     path = "unplanned"
     try:
         try:
             path = case.plan(repaired=repaired).path
+        except BuildError:
+            raise
         except (ValueError, TypeError) as error:
             return _refusal(case, repaired, error)
         run = case.simulate(schedule=schedule, repaired=repaired)
@@ -132,6 +136,8 @@ def _examine_kernel(case: Case, schedule: int | None, repaired: bool) -> Examina
             return Examination(path, repaired, judged=False)
         defects = tuple(dict.fromkeys(finding.defect for finding in run.findings if finding.defect))
         return Examination(path, repaired, tuple(_problems(case, question, run, schedule)), defects)
+    except BuildError:  # it says nothing of this case, so there is nothing to shrink
+        raise
     except Exception as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         location = f"{Path(frame.filename).name}:{frame.lineno}"

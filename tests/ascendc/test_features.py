@@ -3,14 +3,17 @@
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import strategies as st
 
 import ascendsim
 from ascendsim import ascendc, lang
 from ascendsim.cli.commands import demo
+from ascendsim.testing.fuzzing import fuzz
 
 from .snippets import floats, mark, only, out
 
@@ -149,3 +152,32 @@ def test_gdb_stops_at_a_line_and_prints_a_tensor(any_compiler):
         pytest.skip("this system lets no debugger trace a process")
     assert "$1 = 10" in done.stdout
     assert "[0.0, 10.0, 20.0]" in done.stdout
+
+
+def fuzzed(kernel):
+    """As an operator that no module holds, so that its kernel is pickled for the workers."""
+    operator = lang.operator(
+        "first",
+        reference=lambda x: x[:1],
+        tiling=lambda chip, x: ascendsim.Plan(path="main", cores_used=1),
+        launch=lambda device, plan, x: first_of(device, x),
+    )
+
+    def first_of(device, x):
+        y = device.output("y", 1, x.dtype)
+        device.launch(kernel, 1, device.input("x", x), y)
+        return device.read(y)
+
+    calls = st.integers(1, 9).map(lambda it: {"x": floats(it) + it})
+    with ThreadPoolExecutor(1) as pool:
+        return fuzz(operator, calls, seconds=600, max_cases=5, executor=pool)
+
+
+def test_fuzz_sends_a_kernel_to_its_workers(cpp, any_compiler):
+    campaign = fuzzed(cpp("__gm__ float* x, __gm__ float* y", "y[0] = x[0];"))
+    assert (campaign.cases, campaign.failures, campaign.passed) == (5, [], True)
+
+
+def test_fuzz_raises_for_a_kernel_that_does_not_build(cpp, any_compiler):
+    with pytest.raises(ascendc.BuildError, match="undeclared_row"):
+        fuzzed(cpp("__gm__ float* x, __gm__ float* y", "y[0] = undeclared_row;"))

@@ -101,6 +101,7 @@ def fuzz(
     progress: called with the campaign so far, after each batch.
 
     Ctrl-C or a broken executor ends it early, with `Campaign.stopped` set and every finished result kept.
+    So does C++ that does not build, which raises BuildError if no case has run.
     """
     found = find_operator(operator)
     is_built_in = OPERATORS.get(found.name) is found

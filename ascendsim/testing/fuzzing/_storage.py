@@ -36,7 +36,7 @@ class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if type(value) is np.ndarray and is_view(value) and not value.dtype.hasobject:
             return _over, (storage_of(value), value.shape, value.strides)
-        if isinstance(value, Kernel):  # without its compiled code
+        if type(value) is Kernel:  # without its compiled code. One in C++ pickles itself
             return object.__new__, (Kernel,), {**vars(value), "_entries": {}}
         if isinstance(value, CodeType):  # cloudpickle would drop the file's name, which findings quote
             return marshal.loads, (marshal.dumps(value),)

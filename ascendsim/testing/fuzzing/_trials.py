@@ -56,7 +56,9 @@ class _OutOfTime(BaseException):
 
 def _elements(value: Any) -> int:
     if isinstance(value, Mapping):
-        return sum(map(_elements, value.values()))
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return sum(map(_elements, value))
     return value.size if isinstance(value, np.ndarray) else 0
 
 

@@ -15,7 +15,7 @@ from .gather_mask import gather_mask
 from .tiling import SLOT_BYTES, Tiling, shares
 
 
-def _defects_that_strike(plan: Plan, tiling: Tiling, mask: np.ndarray) -> Iterator[str]:
+def _defects_that_occur(plan: Plan, tiling: Tiling, mask: np.ndarray) -> Iterator[str]:
     """Those of the plan's defects that change the result for this flat mask."""
     step = tiling.former_tile_length // 2
     for start, tiles, last in shares(tiling):
@@ -26,7 +26,7 @@ def _defects_that_strike(plan: Plan, tiling: Tiling, mask: np.ndarray) -> Iterat
             twice, foreign = mask[start + half : start + min(step, 2 * half)], mask[end : start + step]
             if start + step > mask.size or twice.any() or foreign.any():
                 yield "single_tile_overlap"
-    # Every core's first step is a full one, so these two strike whatever the mask holds.
+    # Every core's first step is a full one, so these two occur whatever the mask holds.
     yield from {"compare_remainder", "offset_wrap"}.intersection(plan.defects)
 
 
@@ -49,7 +49,7 @@ def launch(device: Device, plan: Plan, x: np.ndarray, mask: np.ndarray, double_b
     y = device.output("y", bits.size, bits.dtype, overwritten=sound)
     workspace = device.workspace("workspace", SLOT_BYTES * cores + round_up(bits.nbytes, 256), overwritten=sound)
     _check_mask_bytes(device, mask, plan.repaired)
-    for name in set(_defects_that_strike(plan, tiling, mask)) if plan.defects else ():
+    for name in set(_defects_that_occur(plan, tiling, mask)) if plan.defects else ():
         device.flag_defect(name)
 
     run = partial(device.launch, independent=sound)

@@ -1,4 +1,4 @@
-"""The launch, and the defects that the host can tell will strike."""
+"""The launch, and the defects that the host can tell will occur."""
 
 from typing import Any
 
@@ -30,7 +30,7 @@ _PATHS: dict[str, tuple[Kernel, Any]] = {
     "deterministic_simt": (deterministic_simt, RowTiling),
     "deterministic_simd": (deterministic_simd, RowTiling),
 }
-# Of the defects that shapes trigger, these strike whatever the indices are, and these once any index is in range.
+# Of the defects that shapes trigger, these occur whatever the indices are, and these once any index is in range.
 _CERTAIN = {"mask_reads_unordered", "mask_batch_overrun", "mixed_split_overrun", "padded_rows_overrun"}
 _ON_ANY_ROW = {"mask_scalar_no_kernel", "mask_negative_col_tail", "scalar_fill_unordered", "size_product_wraps"}
 
