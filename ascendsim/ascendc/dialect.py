@@ -37,10 +37,14 @@ class AscendC(Dialect):
         return f"`PipeBarrier<PIPE_{pipe}>();`"
 
     def amend(self, finding: Finding, earlier_notes: Sequence[Finding]) -> Finding:
-        """Names the first wrap on the finding's own core, or else on any. One that a comment suppresses is meant."""
+        """Names the first and the last wrap on the finding's own core, or else on any. One that is suppressed is meant.
+
+        The first may be as harmless as a -1 in an unsigned variable, and the last may only follow from the first.
+        """
         wraps = [it for it in earlier_notes if it.kind == Kind.INTEGER_WRAP and it.location]
         wraps = [it for it in wraps if "(suppressed: " not in it.message]
         if not wraps or finding.kind not in _EFFECTS_OF_A_WRAP:
             return finding
-        cause = next((it for it in wraps if it.core == finding.core), wraps[0])
-        return replace(finding, message=f"{finding.message}. Likely cause: at {cause.location}, {cause.message}")
+        first, *later = [it for it in wraps if it.core == finding.core] or wraps
+        causes = "; or ".join(f"at {it.location}, {it.message}" for it in (first, *later[-1:]))
+        return replace(finding, message=f"{finding.message}. Likely cause: {causes}")

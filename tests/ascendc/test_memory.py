@@ -149,6 +149,19 @@ def test_two_fills_of_global_memory_need_a_wait_only_if_their_values_differ(cpp,
         assert [it.kind for it in run.findings] == kinds and set(run.outputs[1]) == {second}
 
 
+def test_a_harmless_wrap_does_not_hide_the_cause(cpp, any_compiler):
+    kernel = cpp(
+        "__gm__ uint8_t* y, int sentinel, uint32_t count",
+        """
+        y[0] = sentinel;
+        uint32_t last = count - 1;
+        y[last % 4] = 0;
+        """,
+    )
+    message = only(lang.launch(kernel, 1, out(1, np.uint8), -1, 0).findings, "out_of_bounds_write").message
+    assert ("-1 does not fit uint8_t" in message and "0 - 1 wraps" in message) == (any_compiler == "clang++")
+
+
 def test_a_stride_that_wraps_in_its_field_is_named_as_the_cause(cpp, compiler):
     kernel = cpp(
         "__gm__ float* y, uint32_t pitch",
