@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ascendsim import Defect
 from ascendsim.operators import OPERATORS
+from ascendsim.simulator.isa.library import defects as library
 
 PAGE = Path(__file__).with_name("defects.md")
 INTRODUCTION = """\
@@ -18,6 +19,13 @@ trigger one but the values hide it, it is a note. `repaired=True` runs the same 
 Each was read in the vendor's source, at the revisions in [operators.md](operators.md). None was seen on an NPU.
 `ascendsim defects` and `ascendsim.vendor_defects(operator)` give the same list.
 """
+LIBRARY = """
+## The library
+
+These are in the vendor's [high-level API](library.md), asc-devkit 0da921b91, so any kernel can meet them. A call that
+does leaves a note whose `defect` is the name, beside the finding of any overrun. `repaired=True` does not change the
+library, so each repair is one to make in your kernel. They are not among those that `ascendsim defects` lists.
+"""
 
 
 def entry(defect: Defect) -> str:
@@ -30,7 +38,7 @@ def entry(defect: Defect) -> str:
 
 def page() -> str:
     sections = (f"\n## {name}\n" + "".join(map(entry, operator.defects)) for name, operator in OPERATORS.items())
-    return INTRODUCTION + "".join(sections)
+    return INTRODUCTION + "".join(sections) + LIBRARY + "".join(map(entry, library.DEFECTS))
 
 
 if __name__ == "__main__":

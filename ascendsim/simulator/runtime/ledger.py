@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass, replace
 
+from ...defects import Defect
 from ...findings import Finding, Kind
 from ..checks.problems import PROBLEMS, Description, Event
 from ..state.cores import State
@@ -107,6 +108,7 @@ class Ledger:
             offset=event.offset,
             location=event.site and event.site.location,
             other=event.other and event.other.location,
+            defect=description.causes.name if isinstance(description.causes, Defect) else None,
             stack=event.site.stack if event.site else (),
         )
         self.add(finding, is_note=is_note, key=key, description=description)

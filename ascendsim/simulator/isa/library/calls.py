@@ -8,6 +8,7 @@ from typing import Any, NewType
 import numpy as np
 
 from ....chips import ASCEND_950
+from ....defects import Defect
 from ....findings import Kind
 from ...access.arrays import Lanes
 from ...access.signals import wait_inside
@@ -26,6 +27,7 @@ from ..registry import Instruction, register
 from ..rules import Dtypes
 from ..sync.buffers import placed
 from ..vector.lane_masks import end_count_form
+from .defects import NOTES
 from .operands import Local, Source, fail, round_up
 
 Shape = tuple[int, ...]
@@ -74,6 +76,7 @@ class Call:
         self.on_950 = self._state.architecture == ASCEND_950
         self.operands: list[Local] = []
         self.scratch_may_be_an_input = False
+        self.defect_of_its_size: Defect | None = None  # if the vendor advises too little scratch space for this call
         self._least = self._most = 0
         self._reused: list[Local] = []
 
@@ -92,6 +95,9 @@ class Call:
             raise _NoRowsError
         self.require(0 not in shape, f"was given rows with no elements, in the shape {shape}")
         return shape[0], shape[1], shape[-1]
+
+    def note(self, defect: Defect) -> None:
+        complain.call(self.core, *NOTES[defect]())
 
     def uses_scratch(self, least: int, most: int = 0) -> None:
         """It fails with fewer than `least` bytes. Given more, it uses up to `most`."""
@@ -139,6 +145,8 @@ class Call:
         size = room if size == TO_ITS_END else min(room, round_up(size, BLOCK))
         if size < self._least:
             report.call(self.core, *SCRATCH_TOO_SMALL(self._least, size), scratch.region, scratch.address)
+            if self.defect_of_its_size:
+                self.note(self.defect_of_its_size)
         return scratch.region, scratch.address, size
 
     def finish(self, scratch: Source, size: int) -> None:

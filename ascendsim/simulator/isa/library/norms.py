@@ -8,6 +8,7 @@ from ...target.memories import BLOCK, REPEAT
 from ..parameters import OMITTED
 from ..rules import Dtypes
 from .calls import Call, Shape, library
+from .defects import DEEP_NORM_STORES_VARIANCE
 from .elementwise import REALS
 from .operands import Local, Source, round_up
 
@@ -84,6 +85,8 @@ def layer_norm(
     lanes = rows.load(src)
     if residual:
         lanes = lanes * alpha.number(dst.dtype) + rows.load(residual)
+        if variances:
+            call.note(DEEP_NORM_STORES_VARIANCE)
     mean = _means(lanes)
     centred = lanes - mean
     variance = _means(centred * centred)

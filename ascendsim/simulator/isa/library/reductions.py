@@ -8,6 +8,7 @@ from ...target.memories import BLOCK, REPEAT
 from ..parameters import OMITTED
 from ..rules import Dtypes
 from .calls import Call, Shape, declare, library
+from .defects import MEAN_SCRATCH_TOO_SMALL, SUM_SCRATCH_TOO_SMALL
 from .operands import Local, Source, round_up
 
 _SINGLE = code_set(FLOAT32)
@@ -57,7 +58,8 @@ def _sum(call: Call, dst: Local, src: Local, shape: Shape) -> None:
     dst.store(_row_sums(call, dst, src, shape, dst.dtype))
     rows, columns, pitch = call.rows_of(shape)
     sums = _partial_sums(columns, src.size)
-    if sums and call.on_950:
+    if sums and rows > 1 and call.on_950:
+        call.defect_of_its_size = SUM_SCRATCH_TOO_SMALL
         sums += (rows - 1) * round_up(_partial_sums(pitch, src.size), _PARTIAL_SUMS_PITCH)
     call.uses_scratch(sums * src.size)
 
@@ -68,7 +70,9 @@ def mean(call: Call, dst: Local, src: Local, shape: Shape, in_float32: int = Fal
     dtype, (_, columns, pitch) = np.dtype(np.float32) if in_float32 else dst.dtype, call.rows_of(shape)
     dst.store(_row_sums(call, dst, src, shape, dtype) * _reciprocal(columns, dtype))
     if not call.on_950:
-        call.uses_scratch((_partial_sums(columns, dtype.itemsize) + pitch * (dtype != dst.dtype)) * dtype.itemsize)
+        sums = _partial_sums(columns, dtype.itemsize)
+        call.defect_of_its_size = MEAN_SCRATCH_TOO_SMALL if sums * dtype.itemsize > BLOCK else None
+        call.uses_scratch((sums + pitch * (dtype != dst.dtype)) * dtype.itemsize)
 
 
 def _along_rows(combine: np.ufunc, lanes: Lanes) -> tuple[Lanes, int]:

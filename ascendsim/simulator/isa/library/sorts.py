@@ -9,6 +9,7 @@ from ..parameters import OMITTED
 from ..rules import Dtypes
 from ..vector.lane_masks import MAX_REPEATS
 from .calls import Call, Shape, library
+from .defects import EXTRACT_DOUBLES_INDICES
 from .operands import Local, Source, round_up
 
 _PROPOSAL, _INDEX, _GROUP = 8, 4, 32  # bytes, bytes, and the scores that one repeat sorts
@@ -70,6 +71,8 @@ def extract(call: Call, scores: Local, indices: Local, proposals: Local, repeats
     indices.require_code(UINT32)
     count, words = repeats * _GROUP, Local(call.core, proposals.name, proposals.region, proposals.address, UINT32)
     labelled = 2 * count if scores.code == FLOAT16 and not call.on_950 else count
+    if labelled > count:
+        call.note(EXTRACT_DOUBLES_INDICES)
     values, labels = proposals.load(count, _PROPOSAL // scores.size), words.load(labelled, _PROPOSAL // _INDEX)
     scores.store(values[:, :1])
     indices.store(labels[:, -1:])
