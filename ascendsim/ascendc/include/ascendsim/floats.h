@@ -39,22 +39,22 @@ public:
     template <class T>
     static constexpr bool stays_narrow = std::is_same_v<T, NarrowFloat> || std::is_integral_v<T>;
 
-#define ASCENDSIM_OPERATOR(symbol)                                                     \
-    template <class T, std::enable_if_t<stays_narrow<T>, int> = 0>                     \
-    friend constexpr NarrowFloat operator symbol(NarrowFloat left, T right) {          \
-        return static_cast<float>(left) symbol static_cast<float>(NarrowFloat(right)); \
-    }                                                                                  \
-    template <class T, std::enable_if_t<std::is_integral_v<T>, int> = 0>               \
-    friend constexpr NarrowFloat operator symbol(T left, NarrowFloat right) {          \
-        return NarrowFloat(left) symbol right;                                         \
-    }                                                                                  \
-    template <class T>                                                                 \
-    constexpr NarrowFloat& operator symbol##=(T right) {                               \
-        return *this = NarrowFloat(*this symbol right);                                \
-    }                                                                                  \
-    template <class T>                                                                 \
-    void operator symbol##=(T right) volatile {                                        \
-        *this = NarrowFloat(NarrowFloat(*this) symbol right);                          \
+#define ASCENDSIM_OPERATOR(symbol)                                                                                \
+    template <class Own, class T, std::enable_if_t<std::is_same_v<Own, NarrowFloat> && stays_narrow<T>, int> = 0> \
+    friend constexpr NarrowFloat operator symbol(Own left, T right) {                                             \
+        return static_cast<float>(left) symbol static_cast<float>(NarrowFloat(right));                            \
+    }                                                                                                             \
+    template <class T, std::enable_if_t<std::is_integral_v<T>, int> = 0>                                          \
+    friend constexpr NarrowFloat operator symbol(T left, NarrowFloat right) {                                     \
+        return NarrowFloat(left) symbol right;                                                                    \
+    }                                                                                                             \
+    template <class T>                                                                                            \
+    constexpr NarrowFloat& operator symbol##=(T right) {                                                          \
+        return *this = NarrowFloat(*this symbol right);                                                           \
+    }                                                                                                             \
+    template <class T>                                                                                            \
+    void operator symbol##=(T right) volatile {                                                                   \
+        *this = NarrowFloat(NarrowFloat(*this) symbol right);                                                     \
     }
     ASCENDSIM_OPERATOR(+)
     ASCENDSIM_OPERATOR(-)

@@ -199,8 +199,6 @@ ASCENDSIM_C_COMPARISON(ne, NE)
 ASCENDSIM_C_AS(load, Load)
 ASCENDSIM_C_AS(store, Store)
 ASCENDSIM_C_AS(gather, Gather)
-ASCENDSIM_C_AS(gather_datablock, GatherB)
-ASCENDSIM_C_AS(scatter, Scatter)
 ASCENDSIM_C_AS(loadunalign_pre, LoadUnAlignPre)
 ASCENDSIM_C_AS(loadunalign, LoadUnAlign)
 ASCENDSIM_C_AS(loadunalign_postupdate, LoadUnAlign)
@@ -210,6 +208,20 @@ ASCENDSIM_C_AS(loadalign, LoadAlign)
 ASCENDSIM_C_AS(loadalign_postupdate, LoadAlign<DefaultType, PostLiteral::POST_MODE_UPDATE>)
 ASCENDSIM_C_AS(storealign, StoreAlign)
 ASCENDSIM_C_AS(storealign_postupdate, StoreAlign<DefaultType, PostLiteral::POST_MODE_UPDATE>)
+
+template <class R, class T>
+ASCENDSIM_API void asc_gather_datablock(R& dst, T* src, const vector_uint32_t& offsets,
+                                        const vector_bool& mask = asc_create_mask_b8(PAT_ALL)) {
+    AscendC::Reg::GatherB(dst, src, offsets, mask);
+}
+template <class T, class R, class Indices>
+ASCENDSIM_API void asc_scatter(T* dst, const R& src, const Indices& indices, const vector_bool& mask) {
+    AscendC::Reg::Scatter(dst, src, indices, mask);
+}
+template <class T, class R, class Indices>
+ASCENDSIM_API void asc_scatter(const R& src, T* dst, const Indices& indices, const vector_bool& mask) {
+    asc_scatter(dst, src, indices, mask);
+}
 
 template <class T, class R>
 ASCENDSIM_API void asc_storeunalign(T* dst, vector_store_unalign& held, const R& src, uint32_t count) {
@@ -247,7 +259,14 @@ ASCENDSIM_C_LOAD(upsample, DIST_US_B8, 1)
 ASCENDSIM_C_LOAD(downsample, DIST_DS_B8, 1)
 ASCENDSIM_C_BOTH_MODES(storealign_pack, StoreAlign, StoreDist::DIST_PACK_B16, 2, Second, rest...)
 ASCENDSIM_C_BOTH_MODES(storealign_1st, StoreAlign, StoreDist::DIST_FIRST_ELEMENT_B8, 1, Second, rest..., MaskReg())
-ASCENDSIM_C_BOTH_MODES(storealign_intlv, StoreAlign, StoreDist::DIST_INTLV_B8, 1, Second, rest..., MaskReg())
+
+template <class T, class R>
+ASCENDSIM_API void asc_storealign_intlv(T* dst, const R& evens, const R& odds, int32_t offset = 0) {
+    using namespace AscendC::Reg;
+    constexpr int doublings = __builtin_ctz(sizeof(typename R::ActualT));
+    StoreAlign<T, static_cast<StoreDist>(static_cast<int>(StoreDist::DIST_INTLV_B8) + doublings)>(dst + offset, evens,
+                                                                                                  odds, MaskReg());
+}
 
 #define ASCENDSIM_C_OF_ANY_WIDTH(name, Call, distribution) \
     ASCENDSIM_C_AS(name, Call<DefaultType, distribution>)  \
@@ -261,14 +280,15 @@ ASCENDSIM_C_AS(storealign_pack_v2, asc_storealign_pack_quarter)
 ASCENDSIM_C_AS(storealign_pack_postupdate_v2, asc_storealign_pack_quarter_postupdate)
 
 // Masks have distributions of their own.
-#define ASCENDSIM_C_MASK_TRANSFER(name, Call, DIST, parameters, ...)                        \
-    template <class Pointer, class... Offset>                                               \
-    ASCENDSIM_API void asc_##name parameters {                                              \
-        AscendC::Reg::Call<uint32_t, AscendC::Reg::MaskDist::DIST>(__VA_ARGS__, offset...); \
+#define ASCENDSIM_C_MASK_TRANSFER(name, Call, DIST, ...)                                           \
+    template <class Pointer, class... Offset>                                                      \
+    ASCENDSIM_API void asc_##name(__VA_ARGS__, Offset... offset) {                                 \
+        AscendC::Reg::Call<uint32_t, AscendC::Reg::MaskDist::DIST>(dst, src, offset...);           \
+    }                                                                                              \
+    template <class Pointer>                                                                       \
+    ASCENDSIM_API void asc_##name##_postupdate(__VA_ARGS__, int32_t stride) {                      \
+        AscendC::Reg::Call<uint32_t, POST_UPDATE, AscendC::Reg::MaskDist::DIST>(dst, src, stride); \
     }
-ASCENDSIM_C_MASK_TRANSFER(loadalign_upsample, LoadAlign, DIST_US, (vector_bool & dst, Pointer src, Offset... offset),
-                          dst, src)
-ASCENDSIM_C_MASK_TRANSFER(loadalign_downsample, LoadAlign, DIST_DS, (vector_bool & dst, Pointer src, Offset... offset),
-                          dst, src)
-ASCENDSIM_C_MASK_TRANSFER(storealign_pack, StoreAlign, DIST_PACK,
-                          (Pointer dst, const vector_bool& src, Offset... offset), dst, src)
+ASCENDSIM_C_MASK_TRANSFER(loadalign_upsample, LoadAlign, DIST_US, vector_bool& dst, Pointer&& src)
+ASCENDSIM_C_MASK_TRANSFER(loadalign_downsample, LoadAlign, DIST_DS, vector_bool& dst, Pointer&& src)
+ASCENDSIM_C_MASK_TRANSFER(storealign_pack, StoreAlign, DIST_PACK, Pointer&& dst, const vector_bool& src)

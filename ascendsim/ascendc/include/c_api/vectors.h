@@ -18,6 +18,23 @@ ASCENDSIM_API void counted(uint32_t count, Call call) {
     set_mask_norm();
 }
 
+// One name serves with a cast and without. Only the form with repeats gives the template's arguments.
+#define ASCENDSIM_C_MAY_CAST(name, Name)                                                                             \
+    template <class T, class U, bool isSetMask = true, class... Rest>                                                \
+    ASCENDSIM_API void name(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<U>& src0, Rest... rest) { \
+        if constexpr (!std::is_same_v<T, U> && isSetMask) {                                                          \
+            Name##Cast(dst, src0, rest...);                                                                          \
+        } else if constexpr (!std::is_same_v<T, U>) {                                                                \
+            Name##Cast<T, U, false>(dst, src0, rest...);                                                             \
+        } else if constexpr (isSetMask) {                                                                            \
+            Name(dst, src0, rest...);                                                                                \
+        } else {                                                                                                     \
+            Name<T, false>(dst, src0, rest...);                                                                      \
+        }                                                                                                            \
+    }
+ASCENDSIM_C_MAY_CAST(add_relu, AddRelu)
+ASCENDSIM_C_MAY_CAST(sub_relu, SubRelu)
+
 }  // namespace ascendsim::c_api
 
 #define ASCENDSIM_C_TENSOR ascendsim::c_api::tensor
@@ -28,7 +45,7 @@ ASCENDSIM_API void counted(uint32_t count, Call call) {
 #define ASCENDSIM_C_PASS_ONE \
     { dst_block, src_block, dst_repeat, src_repeat }
 #define ASCENDSIM_C_PASS_TWO \
-    { dst_block, src0_block, src1_block, dst_repeat, src0_repeat, src1_repeat }
+    AscendC::BinaryRepeatParams { dst_block, src0_block, src1_block, dst_repeat, src0_repeat, src1_repeat }
 
 // The last arguments are those of the template in its form with repeats.
 #define ASCENDSIM_C_OF_TWO_AS(name, Name, ...)                                                                   \
@@ -51,10 +68,10 @@ ASCENDSIM_C_OF_TWO(asc_max, Max)
 ASCENDSIM_C_OF_TWO(asc_min, Min)
 ASCENDSIM_C_OF_TWO(asc_and, And)
 ASCENDSIM_C_OF_TWO(asc_or, Or)
-ASCENDSIM_C_OF_TWO(asc_add_relu, AddRelu)
-ASCENDSIM_C_OF_TWO(asc_sub_relu, SubRelu)
 ASCENDSIM_C_OF_TWO(asc_mul_add, FusedMulAdd)
 ASCENDSIM_C_OF_TWO(asc_mul_add_relu, MulAddRelu)
+ASCENDSIM_C_OF_TWO_AS(asc_add_relu, ascendsim::c_api::add_relu, T, U)
+ASCENDSIM_C_OF_TWO_AS(asc_sub_relu, ascendsim::c_api::sub_relu, T, U)
 ASCENDSIM_C_OF_TWO_AS(asc_fma, MulAddDst, T, U)
 ASCENDSIM_C_OF_TWO_AS(asc_mul_cast_half2int8, MulCast, T, U)
 ASCENDSIM_C_OF_TWO_AS(asc_mul_cast_half2uint8, MulCast, T, U)
@@ -235,3 +252,33 @@ ASCENDSIM_C_THEN_SYNC(asc_gather_datablock)
 ASCENDSIM_C_THEN_SYNC(asc_bitsort)
 
 ASCENDSIM_API void asc_set_deq_scale(half scale) { AscendC::SetDeqScale(scale); }
+ASCENDSIM_API void asc_set_deq_scale(float scale, int16_t offset, bool is_signed) {
+    AscendC::SetDeqScale(scale, offset, is_signed);
+}
+
+#define ASCENDSIM_C_DEQUANTISE(name, is_high)                                                                        \
+    template <class T>                                                                                               \
+    ASCENDSIM_API void name(T* dst, const int16_t* src, uint32_t count) {                                            \
+        CastDequant<T, int16_t, false, is_high>(ASCENDSIM_C_TENSOR(dst), ASCENDSIM_C_TENSOR(src), count);            \
+    }                                                                                                                \
+    template <class T>                                                                                               \
+    ASCENDSIM_API void name(T* dst, const int16_t* src, uint8_t repeats, ASCENDSIM_C_STRIDES_OF_ONE) {               \
+        CastDequant<T, int16_t, false, false, is_high>(ASCENDSIM_C_TENSOR(dst), ASCENDSIM_C_TENSOR(src), 0, repeats, \
+                                                       ASCENDSIM_C_PASS_ONE);                                        \
+    }                                                                                                                \
+    ASCENDSIM_C_THEN_SYNC(name)
+ASCENDSIM_C_DEQUANTISE(asc_deq_int162b8_h, true)
+ASCENDSIM_C_DEQUANTISE(asc_deq_int162b8_l, false)
+
+template <class T>
+ASCENDSIM_API void asc_mrgsort4(T* dst, T* const* lists, uint8_t repeats, uint16_t length0, uint16_t length1,
+                                uint16_t length2, uint16_t length3, bool stops_early, uint8_t valid) {
+    const uint16_t lengths[] = {length0, length1, length2, length3};
+    MrgSort<T>(ASCENDSIM_C_TENSOR(dst),
+               {ASCENDSIM_C_TENSOR(lists[0]), ASCENDSIM_C_TENSOR(lists[1]), ASCENDSIM_C_TENSOR(lists[2]),
+                ASCENDSIM_C_TENSOR(lists[3])},
+               {lengths, stops_early, valid, repeats});
+}
+ASCENDSIM_C_THEN_SYNC(asc_mrgsort4)
+constexpr uint16_t ASC_C_API_MRGSORT_ELEMENT_LEN = AscendC::MRG_SORT_ELEMENT_LEN;
+inline void asc_get_vms4_sr(uint16_t* counts) { AscendC::GetMrgSortResult(counts[0], counts[1], counts[2], counts[3]); }
