@@ -41,6 +41,7 @@ benchmark: peers
 	$(BIN)/python benchmarks/registers_and_simt.py
 	$(BIN)/python benchmarks/cube.py
 	$(BIN)/python benchmarks/triton_kernels.py
+	$(BIN)/python benchmarks/triton_kernels.py --scale
 	$(BIN)/python benchmarks/profile_cost.py
 
 $(BIN)/python:

@@ -94,6 +94,24 @@ def undefined_index(broken):
 
 
 @triton.jit
+def count(counts_ptr, seen_ptr, out_ptr, READS_COUNTS: tl.constexpr):
+    lanes = tl.arange(0, 8)
+    tl.atomic_add(counts_ptr + lanes % 2, 1)
+    tl.store(out_ptr + tl.program_id(0), tl.load(counts_ptr if READS_COUNTS else seen_ptr))
+
+
+@case(Kind.RACE, "tl.", "counts_ptr[0]")
+def counts_are_read_while_others_add(broken):
+    count[(2,)](*(torch.zeros(2, dtype=torch.int32) for _ in range(3)), broken)
+
+
+@case(Kind.RACE, "tl.", "counts_ptr/seen_ptr[0]")
+def counts_are_read_through_another_argument(broken):
+    counts, seen, out = (torch.zeros(2, dtype=torch.int32) for _ in range(3))
+    count[(2,)](counts, counts if broken else seen, out, False)
+
+
+@triton.jit
 def total(x_ptr, out_ptr, n, HOW: tl.constexpr):
     lanes = tl.arange(0, 8)
     x = tl.load(x_ptr + lanes, mask=lanes < n, care_padding=False)

@@ -287,3 +287,19 @@ def test_a_breakpoint_stops_in_a_frame_with_the_kernels_line_and_blocks(clean, m
     monkeypatch.setattr(sys, "breakpointhook", hook)
     talkative[(1,)](torch.tensor([1, 2]), True)
     assert seen == [("talkative", "breakpoint()", [1, 2, None])]
+
+
+@triton.jit
+def store_transposed(x_ptr, out_ptr, height, width, MASKED: tl.constexpr):
+    rows, columns = tl.arange(0, 4)[:, None], tl.arange(0, 8)[None, :]
+    inside = (rows < height) & (columns < width)
+    x = tl.load(x_ptr + rows * width + columns, mask=inside)
+    tl.store(out_ptr + columns * height + rows, x, mask=inside if MASKED else columns < width)
+
+
+def test_a_transposed_store_is_checked_in_runs_of_adjacent_elements(mode):
+    x, out = torch.arange(21.0).view(3, 7), torch.empty(7, 3)
+    store_transposed[(1,)](x, out, 3, 7, True)
+    assert out.tolist() == x.T.tolist() and not mode.findings
+    store_transposed[(1,)](x, out, 3, 7, False)
+    assert [it.message for it in mode.findings] == ["tl.store writes out_ptr[18:22], but that tensor has 21 elements"]

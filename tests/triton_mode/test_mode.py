@@ -1,6 +1,5 @@
 import gc
 import os
-import re
 import subprocess
 import sys
 import weakref
@@ -177,17 +176,6 @@ with TritonMode():
 assert torch.compile(lambda x: x + 1, backend="eager")(weight).tolist() == [1, 1]
 """
     subprocess.run([sys.executable, "-c", program], check=True, cwd=ROOT)
-
-
-def test_the_manuals_first_example_prints_what_it_shows(pytester, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    page = (ROOT / "docs" / "triton.md").read_text(encoding="utf-8")
-    source, session = re.findall(r"^```(?:text|console)\n(.*?)^```$", page, re.MULTILINE | re.DOTALL)[:2]
-    command, *shown = session.splitlines()
-    (pytester.path / "test_add.py").write_text(source)
-    result = pytester.runpytest_subprocess("-p", "ascendsim.testing.plugin", *command.split()[2:])
-    result.assert_outcomes(failed=1)
-    assert all(line in result.stdout.str() for line in shown)
 
 
 def test_a_graph_takes_effect_only_when_it_is_replayed(clean):

@@ -7,7 +7,8 @@ from ..ir import building, dtypes
 from ..ir.building import builder
 from ..ir.dtypes import int1, int8, int32, int64
 from ..ir.graph import Access, Node
-from .shapes import arange, as_shape, item, reshape
+from ..ir.strides import adjacent_axis
+from .shapes import arange, as_shape, item, permute, reshape
 from .tensor import Block, cast, method, tensor, to_tensor, where
 
 ATOMICS = ("add", "max", "min", "and", "or", "xor", "xchg")
@@ -72,6 +73,19 @@ def load(
     return tensor(loaded, was_bool=pointer is not given and given.dtype.element_ty == int1)
 
 
+def _in_memory_order(pointer: Block, *blocks: Block) -> list[Block]:
+    """A transposed block is turned, so that the race check logs its runs of adjacent elements and not each lane."""
+    shape = pointer.shape
+    axis = adjacent_axis(pointer.node) if len(shape) > 1 else None
+    if axis is None or all(extent == 1 for extent in shape[axis + 1 :]):
+        return [pointer, *blocks]
+    order = [*range(axis), *range(axis + 1, len(shape)), axis]
+    return [
+        None if it is None else permute(tensor(building.broadcast(to_tensor(it).node, shape)), order)
+        for it in (pointer, *blocks)
+    ]
+
+
 @method
 def store(
     pointer: Any,
@@ -87,7 +101,8 @@ def store(
         pointer, mask = pointer.lanes(boundary_check)
     elif boundary_check:
         raise ValueError("boundary_check is for block pointers; give this store a mask")
-    _access("store", "tl.store", _as_pointer("tl.store", pointer), {}, mask=mask, value=to_tensor(value))
+    pointer, value, mask = _in_memory_order(_as_pointer("tl.store", pointer), to_tensor(value), mask)
+    _access("store", "tl.store", pointer, {}, mask=mask, value=value)
 
 
 def _atomic(name: str, pointer: Block, sem: str | None, **blocks: Block) -> Block:

@@ -8,7 +8,7 @@ from ...simulator.access.trace import NO_TAG, place_of, record_flow, record_scal
 from ...simulator.access.uses import require_defined
 from ...simulator.checks.bounds import admit
 from ...simulator.checks.budget import spend
-from ...simulator.checks.polls import end_spin, note_read
+from ...simulator.checks.polls import end_spin, note_progress, note_read
 from ...simulator.checks.problems import complain, problem, report
 from ...simulator.checks.race_log import log_access
 from ...simulator.checks.races import keep_short
@@ -21,6 +21,7 @@ from ...simulator.jit.memory import (
     fill_bytes,
     likely,
     move_bytes,
+    prefetch,
     set_byte,
     set_word,
     word_at,
@@ -35,7 +36,7 @@ from ...simulator.state.loops import TENSORS, loop_of
 from ...simulator.state.regions import Region, region_at
 from ...simulator.state.requests import Ask
 from ...simulator.target.pipes import S
-from ..native.linking import ACQUIRES, IS_VALIDATED, MAY_POLL, OVERWRITES, READS_MASKED, RELEASES, RowFields
+from ..native.linking import ACQUIRES, COMMUTES, IS_VALIDATED, MAY_POLL, OVERWRITES, READS_MASKED, RELEASES, RowFields
 
 _EVERY_BYTE = 0x0101010101010101
 _NEARBY = 1 << 16  # bytes from a tensor within which a stray address counts as its overrun
@@ -157,7 +158,7 @@ def _check_addresses(core: State, row: Row) -> None:
 
 
 @inlined
-def _admitted(core: State, region: Region, address: int, length: int, size: int, access: int) -> tuple[int, int]:
+def _inside(core: State, region: Region, address: int, length: int, size: int, access: int) -> tuple[int, int]:
     """The bytes of a run, counted from its start, whose elements lie inside the region."""
     if likely(admit(core, region, address, length, access) == length):
         return 0, length
@@ -205,7 +206,7 @@ def _clear_beside(core: State, row: Row) -> None:
 def _load_run(core: State, row: Row, lane: int, stop: int) -> None:
     address, size, data = _address(row, lane), row.size, row.data + lane * row.size
     region, length = _region_of(core, row, address, READ), (stop - lane) * size
-    start, end = _admitted(core, region, address, length, size, READ) if region.address else (0, 0)
+    start, end = _inside(core, region, address, length, size, READ) if region.address else (0, 0)
     if end - start != length:
         fill_bytes(data, 0, length)
     if start < end:
@@ -234,6 +235,7 @@ def load_row(core: State, fields: int) -> None:
         lane, end = start, _skip(row.live, start, count, 1)
         while lane < end:
             stop = _end_of_run(row, lane, end)
+            prefetch(_address(row, min(stop + _LANES_AHEAD, end - 1)))  # a gather waits for the host's memory
             _load_run(core, row, lane, stop)
             lane = stop
 
@@ -242,7 +244,7 @@ def load_row(core: State, fields: int) -> None:
 def _store_run(core: State, row: Row, lane: int, stop: int) -> None:
     address, size, data = _address(row, lane), row.size, row.data + lane * row.size
     region = _region_of(core, row, address, WRITE)
-    start, end = _admitted(core, region, address, (stop - lane) * size, size, WRITE) if region.address else (0, 0)
+    start, end = _inside(core, region, address, (stop - lane) * size, size, WRITE) if region.address else (0, 0)
     if start < end:
         observe(core, region, address + start, end - start, WRITE, data + start)
         define(region, address + start, address + end)
@@ -298,6 +300,8 @@ def _observe_atomic(core: State, row: Row, region: Region, address: int) -> None
         if core.checking == CHECKING or core.checking == THOROUGH:
             log_access(core, region, address, row.size, ATOMIC, 0)
             keep_short(core, region)
+    elif row.traits & COMMUTES:
+        note_progress(core, address)
     else:
         observe(core, region, address, row.size, ATOMIC, 0)
     if core.checking and not row.traits & OVERWRITES:
@@ -318,12 +322,12 @@ def atomic_row(core: State, fields: int) -> None:
     for lane in range(row.count):
         address = _address(row, lane)
         region = _region_of(core, row, address, ATOMIC) if _is_live(row, lane) else region_at(0)
-        is_admitted = region.address != 0 and admit(core, region, address, row.size, ATOMIC) == row.size
-        if is_admitted:
+        is_in_bounds = region.address != 0 and admit(core, region, address, row.size, ATOMIC) == row.size
+        if is_in_bounds:
             _observe_atomic(core, row, region, address)
             core.work.bytes_written += row.size
         set_word(row.listed, lane, address)
-        set_word(row.listed, row.count + lane, region.address if is_admitted else 0)
+        set_word(row.listed, row.count + lane, region.address if is_in_bounds else 0)
 
 
 @routine

@@ -16,8 +16,8 @@ _UPDATES = {"max": "maximum", "min": "minimum"}
 class Survey:
     """What an access needs to know of the rest of its kernel."""
 
-    def __init__(self, body: Region) -> None:
-        self.pointees, self.linearity = pointees(body), Linearity()
+    def __init__(self, body: Region, counters: frozenset[int]) -> None:
+        self.pointees, self.linearity, self._counters = pointees(body), Linearity(), counters
         used = {it for node in body.walk() for it in node.operands}
         loops = [it for it in body.walk() if it.op == "loop" and it.detail == "while"]
         self._in_while = {node for loop in loops for region in loop.regions for node in region.walk()}
@@ -31,6 +31,7 @@ class Survey:
             is_observing = node in self._observing
             return (
                 linking.OVERWRITES * (access.name == "tl.atomic_xchg")
+                | linking.COMMUTES * bool(self.pointees[node] & self._counters)
                 | linking.MAY_POLL * (is_observing and node in self._in_while)
                 | linking.ACQUIRES * (access.acquires and is_observing)
                 | linking.RELEASES * (access.releases and node.size == 1 and bool(self._observing))

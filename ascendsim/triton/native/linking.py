@@ -20,8 +20,9 @@ GRID, ALL_REGIONS, ARGUMENTS = 0, 3, 4
 RAISED = "raised"
 
 # An access's traits. The chip may touch the lanes that it masks off; it is a load whose value an atomic_cas will
-# validate; it is an atomic that replaces what it finds, or that a loop may be waiting on; its memory order.
-READS_MASKED, IS_VALIDATED, OVERWRITES, MAY_POLL, ACQUIRES, RELEASES = (1 << bit for bit in range(6))
+# validate; it is an atomic that replaces what it finds, or that a loop may be waiting on; its memory order; it
+# commutes with every other access to its tensor.
+READS_MASKED, IS_VALIDATED, OVERWRITES, MAY_POLL, ACQUIRES, RELEASES, COMMUTES = (1 << bit for bit in range(7))
 
 
 class RowFields(NamedTuple):

@@ -25,11 +25,11 @@ class Text(NamedTuple):
 
 
 class _Writer:
-    def __init__(self, body: Region) -> None:
+    def __init__(self, body: Region, counters: frozenset[int]) -> None:
         self.blocks = Blocks(place_buffers(body), self._step)
         self.code = self.blocks.code
         self.links, self.callbacks = Links(self.code), list[Node]()
-        self._survey = Survey(body)
+        self._survey = Survey(body, counters)
 
     def region(self, region: Region) -> None:
         for node in region.nodes:
@@ -143,8 +143,8 @@ class _Writer:
         code.jump(start, then=after)
 
 
-def write_program(body: Region) -> Text:
-    writer = _Writer(body)
+def write_program(body: Region, counters: frozenset[int]) -> Text:
+    writer = _Writer(body, counters)
     writer.region(body)
     writer.code.do(f"ret i32 0\n{RAISED}:\nret i32 1")
     assembly = "\n".join([*writer.code.declarations.values(), writer.code.function(HEADER)])

@@ -7,6 +7,7 @@ from ..ir.graph import ACCESSES, Node, Region, operand
 
 Inflows = dict[Node, list[Node]]
 ANYWHERE = -1  # among the arguments that a pointer may point into: it was made from an integer
+_COMMUTING = {f"tl.atomic_{it}" for it in ("add", "max", "min", "and", "or", "xor")}
 _HAS_EFFECT = ("store", "atomic", "python", "barrier", "if", "loop")
 
 
@@ -60,6 +61,20 @@ def pointees(body: Region) -> dict[Node, frozenset[int]]:
         return frozenset(it.detail if it.op == "argument" else ANYWHERE for it in roots)
 
     return {node: origins(node) for node in body.walk() if node.op in ACCESSES and operand(node, "pointer")}
+
+
+def counters(body: Region) -> frozenset[int]:
+    """The arguments that only one kind of integer atomic touches, on whole blocks, and whose old values are not used.
+
+    Such updates give the same result in any order, so there is no race among them to look for.
+    """
+    used, kinds = {it for node in body.walk() for it in node.operands}, defaultdict[int, set[str | None]](set)
+    for node, found in pointees(body).items():
+        is_update = node.op == "atomic" and node.size > 1 and node.dtype.is_int() and node.results[0] not in used
+        for argument in found:
+            kinds[argument].add(node.detail.name if is_update and len(found) == 1 else None)
+    commuting = (at for at, names in kinds.items() if len(names) == 1 and names <= _COMMUTING)
+    return frozenset(() if ANYWHERE in kinds else commuting)
 
 
 def prune(body: Region) -> None:

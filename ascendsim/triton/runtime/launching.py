@@ -139,6 +139,7 @@ class Launch:
         self._tensors: list[bridge.GlobalTensor] = []
         self._pointers: dict[int, tuple[int, int]] = {}  # the address and the region of each pointer argument
         self._undefined: set[int] = set()
+        self._aliased: set[int] = set()  # the arguments that share their storage with another
 
     def _borrow_storages(self) -> None:
         """Arguments that share a storage share a region, which is all of it."""
@@ -160,6 +161,7 @@ class Launch:
         element = kernel.kinds[used[0]].element_ty.numpy if used else data.dtype
         array = data.view(element) if data.size % element.itemsize == 0 else data
         reaching = {ANYWHERE, *arguments}
+        self._aliased.update(arguments if len(arguments) > 1 else ())
         defined = storages.bitmap_of(storage)
         if defined is not None and reaching & kernel.read:
             defined = storages.refresh(storage, array.itemsize)
@@ -175,9 +177,9 @@ class Launch:
         __tracebackhide__ = True
         self._borrow_storages()
         is_traced = bridge.is_traced(self.device)
-        code = self.kernel.code(
-            Checks(frozenset(self._undefined) if self.device.check and not is_traced else None, is_traced)
-        )
+        undefined = frozenset(self._undefined) if self.device.check and not is_traced else None
+        counters = frozenset() if is_traced else self.kernel.counters - self._aliased
+        code = self.kernel.code(Checks(undefined, is_traced, counters))
         regions = np.array([len(self._tensors), *map(bridge.region_address, self._tensors)], np.int64)
         words = [*self.grid, regions.ctypes.data]
         for at, (value, kind) in enumerate(zip(self._values, self.kernel.kinds, strict=True)):

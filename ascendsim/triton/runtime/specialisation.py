@@ -18,7 +18,7 @@ from ..ir.graph import Node, Region
 from ..language.tensor import tensor
 from ..native.linking import Site
 from ..native.programs import Text, write_program
-from ..passes.flows import ANYWHERE, pointees, prune
+from ..passes.flows import ANYWHERE, counters, pointees, prune
 from ..passes.limits import chip_limits
 from ..passes.tags import add_tags
 from ..passes.undefined import check_undefined
@@ -35,10 +35,14 @@ class Runtime:
 
 
 class Checks(NamedTuple):
-    """`undefined` holds the arguments that have undefined bytes, or is None for no check of those at all."""
+    """`undefined` holds the arguments that have undefined bytes, or is None for no check of those at all.
+
+    `counters` holds those whose accesses cannot race, and so need not be logged.
+    """
 
     undefined: frozenset[int] | None
     is_traced: bool = False
+    counters: frozenset[int] = frozenset()
 
 
 class Code(NamedTuple):
@@ -56,7 +60,7 @@ class Specialisation:
         self.kinds: list[dtype] = []
         self._reads: Reads = {}
         self._body = self._build(arguments)
-        accesses = pointees(self._body)
+        accesses, self.counters = pointees(self._body), counters(self._body)
         self.read = {at for node, found in accesses.items() if node.op != "store" for at in found}
         self.written = {at for node, found in accesses.items() if node.op != "load" for at in found}
         self.polls = [Site.of(it) for it in accesses if it.detail.is_volatile]
@@ -106,7 +110,7 @@ class Specialisation:
                 check_undefined(body, dict(self._loads_of(body, checks.undefined)))
                 check_wraps(body)
             prune(body)
-            text = write_program(body)
+            text = write_program(body, checks.counters)
             if text.buffers.size > MAX_SCRATCH_BYTES:
                 raise MemoryError(
                     f"the blocks of {self.name} that are live at once take more than {MAX_SCRATCH_BYTES} bytes"
