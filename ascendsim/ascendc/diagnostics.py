@@ -26,6 +26,7 @@ _UNKNOWN = re.compile(
 _ONLY_ON_950 = re.compile(
     r"(?:named|identifier|^) ?'(?:AscendC::)?(Reg|MicroAPI|Simt|asc_vf_call|threadIdx|dim3|__VEC_SCOPE__)'"
 )
+_AMBIGUOUS = re.compile(r"reference to '(\w+)' is ambiguous")
 _NO_FORM = re.compile(r"no matching (?:member )?function for call to '(?:[^'(]*::)?(\w+)")
 _MISSING_HEADER = re.compile(r"'(.+)' file not found|(.+): No such file or directory")
 _NOISE = re.compile(r"; did you mean .*| \(aka '[^']*'\)| \{aka '[^']*'\}| \[-f\w+\]")
@@ -35,6 +36,15 @@ class _Error(NamedTuple):
     file: str | None
     line: int
     text: str
+
+
+def _follows_from(error: _Error, earlier: _Error) -> bool:
+    """A variable whose declaration has failed is undeclared at each of its uses."""
+    match = _UNKNOWN.search(error.text)
+    if not (match and earlier.file):
+        return False
+    declaration = rf"[\w>*&]\s+[*&]?{match[match.lastindex or 0]}\s*[;=({{\[]"
+    return bool(re.search(declaration, lines_from(earlier.file, earlier.line)))
 
 
 def _errors(output: str) -> list[_Error]:
@@ -54,7 +64,10 @@ def _errors(output: str) -> list[_Error]:
     firsts: dict[tuple[str | None, int], _Error] = {}  # a line's later errors mostly follow from its first
     for error in errors:
         firsts.setdefault(error[:2], error)
-    return list(firsts.values())
+    kept: list[_Error] = []
+    for error in firsts.values():
+        kept += [] if any(_follows_from(error, it) for it in kept[:_MOST_ERRORS]) else [error]
+    return kept
 
 
 def _explained(text: str) -> tuple[str, bool]:
@@ -69,6 +82,8 @@ def _explained(text: str) -> tuple[str, bool]:
         name = match[match.lastindex or 0]
         advice = "give it in `defines`" if name.startswith(("DTYPE_", "ORIG_DTYPE_")) else ""
         return f"{name} is not declared; {advice or 'if it is part of Ascend C, ascendsim does not model it'}", False
+    if match := _AMBIGUOUS.search(text):
+        return f"{text}; if AscendC has that name too, rename yours or write ::{match[1]}", False
     if match := _NO_FORM.search(text):
         return f"{match[1]} takes no such arguments; if Ascend C's does, ascendsim does not model that form", False
     if match := _MISSING_HEADER.search(text):

@@ -97,6 +97,13 @@ void k(__gm__ int* y) {
     assert mark(finding.location) == "here"
 
 
+def test_a_name_that_ascend_c_has_too_is_one_error(cpp, compiler):
+    kernel = cpp("", "\nRmsNorm op;\nop.Init();\n", before="struct RmsNorm { void Init() {} };")
+    with pytest.raises(ascendc.BuildError, match="rename yours or write ::RmsNorm") as error:
+        lang.launch(kernel, 1)
+    assert "not declared" not in str(error.value)
+
+
 def test_a_compile_error_shows_the_users_line_and_none_of_ours(cpp, compiler):
     kernel = cpp("", "\nfloat x = Cast<int, half, RoundMode::CAST_ODD>(1);\nint y = ;\n")
     with pytest.raises(ascendc.BuildError) as error:
