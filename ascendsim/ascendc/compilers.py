@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..progress import working
 from .errors import BuildError
 
 _HOW_TO_INSTALL = "install clang++ 14 or g++ 12, or a later one (`apt install clang`), or run `pip install ziglang`"
@@ -79,9 +80,9 @@ class Compiler:
 
     def run(self, words: Sequence[str | Path], text: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         # Its messages are read by their English words.
-        return subprocess.run(
-            [*self.command, *words], input=text, capture_output=True, env=os.environ | {"LC_ALL": "C"}, check=False
-        )
+        command, environment = [*self.command, *words], os.environ | {"LC_ALL": "C"}
+        with working("Building C++"):
+            return subprocess.run(command, input=text, capture_output=True, env=environment, check=False)
 
 
 @functools.cache

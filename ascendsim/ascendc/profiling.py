@@ -6,11 +6,11 @@ import pickle
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from rich.console import Console
 
 from ..chips import MAX_CORES
 from ..profiles import Profile
 from ..report.profiles import render_profile
+from ..report.terminal import show
 from ..results import CoreLoad
 from ..simulator.language import Device, GlobalTensor
 from ..simulator.runtime import handover
@@ -67,4 +67,4 @@ class ProgramProfiles:
                 with open(collector, "ab") as stream:
                     pickle.dump(profile, stream)
             else:
-                Console(stderr=True).print(render_profile(profile))
+                show(render_profile(profile), stderr=True)

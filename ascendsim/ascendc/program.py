@@ -17,7 +17,7 @@ from rich.console import Console
 
 from ..chips import ASCEND_910B, resolve_chip
 from ..findings import Finding, Kind
-from ..report.terminal import plain, render_findings
+from ..report.terminal import plain, render_findings, show
 from ..simulator.language import Device, GlobalTensor
 from ..simulator.runtime import handover
 from ..simulator.target.memories import BLOCK
@@ -93,7 +93,7 @@ class _Program(Answers):
         for found, noun, style in ((notes, "note", "yellow"), (findings, "finding", "bold red")):
             if news := [it for it in found if replace(it, count=1) not in self._shown]:
                 ctypes.CDLL(None).fflush(None)
-                Console(stderr=True).print(render_findings(news, noun, style))
+                show(render_findings(news, noun, style), stderr=True)
                 self._shown.update(replace(it, count=1) for it in news)
 
     def _report(self, kind: Kind, message: str, **fields: object) -> None:

@@ -6,7 +6,6 @@ import dataclasses
 import io
 import json
 import math
-import os
 import sys
 import sysconfig
 import traceback
@@ -19,7 +18,7 @@ import typer
 from rich.console import Console, RenderableType
 
 from ..progress import working
-from ..report.terminal import counted, plain
+from ..report.terminal import counted, plain, show
 from ..results import Run
 from ..simulator.execution import watching
 
@@ -29,7 +28,6 @@ JSON_FORMAT_VERSION = 1
 _BAD_INPUT = (ValueError, TypeError, OSError, MemoryError, ImportError, typer.TyperException)
 _BUILD_ERRORS = "BuildError", "CompilationError"  # by name, since their packages are slow to import
 _LIBRARIES = (Path(__file__).parents[1], *(Path(sysconfig.get_path(it)) for it in ("stdlib", "purelib", "platlib")))
-_UNWRAPPED_COLUMNS = 2**15
 _PLAIN_SIGNS = {"━": "=", "…": "...", "×": "x", "≤": "<=", "≥": ">=", "µ": "u"}
 
 
@@ -62,19 +60,6 @@ def jsonable(value: Any) -> Any:
     if isinstance(value, float) and math.isfinite(value):
         return value
     return value if value is None or isinstance(value, int) else str(value)
-
-
-def show(shown: RenderableType, *, stderr: bool = False) -> None:
-    """In a log or a pipe a message stays on one line, to be searched for and pasted, unless COLUMNS sets a width."""
-    console = Console(stderr=stderr)
-    if console.is_terminal:
-        console.print(shown)
-        return
-    if "COLUMNS" not in os.environ:
-        console.width = _UNWRAPPED_COLUMNS
-    with console.capture() as captured:
-        console.print(shown)
-    print(*map(str.rstrip, captured.get().splitlines()), sep="\n", file=console.file, flush=True)
 
 
 def finish(document: Mapping[str, Any], shown: RenderableType, *, as_json: bool, failed: bool = False) -> NoReturn:
@@ -137,11 +122,7 @@ def compiling_notice(activity: Callable[[], str] | None = None) -> Iterator[None
         runs[0] += 1
 
     def describe() -> str:
-        if notice.started > notice.ended:
-            return f"Compiling, {counted(notice.ended, 'function')} so far"
-        if activity:
-            return activity()
         return f"Working, {counted(runs[0], 'run')} done" if runs[0] else "Simulating"
 
-    with notice.watching(), watching(count), working(describe):
+    with notice.watching(), watching(count), working(activity or describe):
         yield

@@ -1,12 +1,13 @@
 """Plans, runs, core loads and findings as rich renderables that fit 80 columns."""
 
 import itertools
+import os
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from rich.console import Group, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.filesize import decimal
 from rich.padding import Padding
 from rich.table import Table
@@ -24,12 +25,26 @@ _CONTROL_CODES = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _MOST_LOAD_ROWS = 8
 _MOST_CONSEQUENCES = 5
 _BAR_CELLS = 20
+_UNWRAPPED_COLUMNS = 2**15
 _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 _VERDICT_STYLES = {
     VerdictKind.IDENTICAL: "bold green",
     VerdictKind.REORDERED: "bold green",
     VerdictKind.UNEXPLAINED: "bold red",
 }
+
+
+def show(shown: RenderableType, *, stderr: bool = False) -> None:
+    """In a log or a pipe a message stays on one line, to be searched for and pasted, unless COLUMNS sets a width."""
+    console = Console(stderr=stderr)
+    if console.is_terminal:
+        console.print(shown)
+        return
+    if "COLUMNS" not in os.environ:
+        console.width = _UNWRAPPED_COLUMNS
+    with console.capture() as captured:
+        console.print(shown)
+    print(*map(str.rstrip, captured.get().splitlines()), sep="\n", file=console.file, flush=True)
 
 
 def plain(value: Any, style: str = "") -> Text:

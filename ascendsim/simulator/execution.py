@@ -95,19 +95,19 @@ def _name_defects(
     if unknown:
         raise ValueError(f"{plan.operator} flagged the defect {unknown.pop()!r}, which is not among its defects")
 
-    # One that has struck has the first claim on a symptom, and a harmless one claims only notes.
+    # One that has occurred has the first claim on a symptom, and a harmless one claims only notes.
     present = [defect for defect in catalogue if defect.name in flags or defect.name in plan.defects]
     for defect in sorted(present, key=lambda defect: defect.name not in flags):
         claimed = findings if defect.repair else notes
         symptoms = [at for at, it in enumerate(claimed) if it.defect is None and it.kind in defect.symptoms]
         for at in symptoms:
             claimed[at] = replace(claimed[at], defect=defect.name)
-        struck = defect.repair is not None and (defect.name in flags or bool(symptoms))
+        occurred = defect.repair is not None and (defect.name in flags or bool(symptoms))
         message = defect.effect
         if defect.repair:
-            message += " repaired=True mends it." if struck else " These shapes trigger it, but these values hide it."
+            message += " repaired=True mends it." if occurred else " These shapes trigger it, but these values hide it."
         flag = flags.get(defect.name) or Finding(kind=Kind.VENDOR_DEFECT, message="")
-        (findings if struck else notes).append(replace(flag, message=message, defect=defect.name))
+        (findings if occurred else notes).append(replace(flag, message=message, defect=defect.name))
     return tuple(findings), tuple(notes)
 
 

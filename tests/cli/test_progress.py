@@ -1,10 +1,15 @@
+import importlib
+import subprocess
 import sys
 import threading
 from pathlib import Path
 
 import pytest
+from numba.core import event
 
 from ascendsim import progress
+from ascendsim.ascendc.compilers import Compiler
+from ascendsim.simulator.jit.activity import TRANSLATING
 
 WAITING = """
 import ascendsim, numpy as np
@@ -40,3 +45,21 @@ def test_a_debuggers_prompt_is_left_alone():
     asked = {"__name__": "bdb", "progress": progress, "thread": threading.get_ident()}
     assert eval("progress._is_debugged(thread)", asked)
     assert not progress._is_debugged(threading.get_ident())
+
+
+def test_a_script_shows_that_it_compiles_and_builds(capsys, monkeypatch):
+    shown = threading.Event()
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(progress, "_is_debugged", lambda thread: shown.set())
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setattr(subprocess, "run", lambda *words, **options: shown.wait(60))
+    Compiler(("c++",), True, "").run([])
+    assert "Building C++" in capsys.readouterr().err
+
+    shown.clear()
+    importlib.import_module("ascendsim.simulator.runtime.device")
+    with event.trigger_event(TRANSLATING), event.trigger_event(TRANSLATING):
+        assert shown.wait(60)
+    err = capsys.readouterr().err
+    assert "Compiling function" in err and err.endswith("\r\x1b[K")

@@ -6,7 +6,13 @@ import random
 import numpy as np
 
 from ascendsim import lang
-from tests.oracles.programs import Instruction, Pipes, Source, line_pairs, summary, with_short_logs, without_shortcuts
+from tests.oracles.programs import (
+    Instruction,
+    Pipes,
+    Source,
+    compared_run,
+    line_pairs,
+)
 
 BLOCK = 8
 PATTERNS = np.array([[0] * BLOCK, [9] * BLOCK, [0, 0, 9, 9] * 2, [9] + [0] * 7], np.int32)
@@ -114,12 +120,5 @@ def compare(program, run, context):
 
 def check(seed, with_twin=True):
     """Returns whether the program has a race."""
-    program = Program(seed)
-    run = program.run()
-    compare(program, run, f"seed {seed}")
-    if with_twin:
-        with without_shortcuts():
-            assert summary(program.run()) == summary(run), f"the slow twin differs: seed {seed}"
-        with with_short_logs():
-            compare(program, program.run(), f"seed {seed} with short logs")
+    run = compared_run(Program(seed), compare, seed, with_twin)
     return any(it.kind == "race" for it in run.findings)

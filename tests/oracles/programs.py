@@ -99,3 +99,15 @@ def without_shortcuts():
 def with_short_logs():
     with mock.patch.object(scheduler, "LONGEST_LOG", 1):
         yield
+
+
+def compared_run(program, compare, seed, with_twin):
+    """Its run, which `compare` holds to the oracle. The twins have no fast paths, and logs that are swept early."""
+    run = program.run()
+    compare(program, run, f"seed {seed}")
+    if with_twin:
+        with without_shortcuts():
+            assert summary(program.run()) == summary(run), f"the slow twin differs: seed {seed}"
+        with with_short_logs():
+            compare(program, program.run(), f"seed {seed} with short logs")
+    return run

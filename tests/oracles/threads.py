@@ -7,7 +7,12 @@ from collections import defaultdict
 import numpy as np
 
 from ascendsim import lang
-from tests.oracles.programs import Instruction, Source, line_pairs, summary, with_short_logs, without_shortcuts
+from tests.oracles.programs import (
+    Instruction,
+    Source,
+    compared_run,
+    line_pairs,
+)
 
 SIZE = 64
 
@@ -68,12 +73,5 @@ def compare(program, run, context):
 
 def check(seed, with_twin=True):
     """Returns whether the program has a race."""
-    program = Program(seed)
-    run = program.run()
-    compare(program, run, f"seed {seed}")
-    if with_twin:
-        with without_shortcuts():
-            assert summary(program.run()) == summary(run), f"the slow twin differs: seed {seed}"
-        with with_short_logs():
-            compare(program, program.run(), f"seed {seed} with short logs")
+    run = compared_run(Program(seed), compare, seed, with_twin)
     return bool(run.findings)

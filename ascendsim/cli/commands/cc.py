@@ -2,8 +2,6 @@ from typing import Annotated
 
 import typer
 
-from ...progress import working
-
 # The words are a compiler's, so none but our own long options may be read as options.
 CONTEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
@@ -23,6 +21,5 @@ def command(
 
     if print_cmake_dir:
         print(driver.cmake_folder())
-        return
-    with working("Building C++"):
+    else:
         driver.run(words or [])

@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from ...findings import Finding
-from ...report.terminal import counted, render_findings
+from ...report.terminal import counted, render_findings, show
 from ...results import Run
 from ...simulator.execution import watching
-from ..console import FAILED, print_notice, show
+from ..console import FAILED, print_notice
 from ..loading import refuse_cpp
 from ..options import ChipOption, Schedule, Unchecked, parse_chip
 

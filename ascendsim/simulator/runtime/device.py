@@ -23,6 +23,7 @@ from ..state.cores import CHECKING, THOROUGH, TRACING, UNCHECKED
 from ..state.handles import Core
 from ..state.regions import GARBAGE, INOUT, INPUT, OUTPUT, WORKSPACE
 from ..target.dtypes import code_of
+from .compile_progress import show_compile_progress
 from .context import RunContext, Variation
 from .global_memory import PHYSICAL_BYTES, GlobalTensor
 from .host_threads import checked_count
@@ -36,6 +37,8 @@ BASE_BUDGET = 1_000_000
 BUDGET_PER_ELEMENT = 256
 # One seed in four leaves copies in program order, so that what it changes is due to cores and threads alone.
 _SEED_CYCLE, _KEEPS_COPIES = 4, 1
+
+show_compile_progress()  # here, since every front end makes a Device before it compiles anything
 
 
 def _machine_dtype(name: str, dtype: DTypeLike) -> np.dtype:
@@ -247,7 +250,7 @@ class Device:
         self._context.ledger.add(finding, is_note=note)
 
     def flag_defect(self, name: str) -> None:
-        """Say that a defect in the operator's catalogue has struck."""
+        """Say that a defect in the operator's catalogue has occurred."""
         self.report(Finding(kind=Kind.VENDOR_DEFECT, message=name))
 
     def _borrow(self, name: str, array: np.ndarray, role: int, clean: np.ndarray | None = None) -> GlobalTensor:
