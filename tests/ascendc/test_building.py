@@ -218,3 +218,8 @@ def test_our_cpp_is_formatted():
     done = subprocess.run(["clang-format", "--dry-run", *files], capture_output=True, text=True, check=False)
     assert files
     assert done.stderr == ""
+
+
+def test_a_call_that_only_older_chips_have_is_refused_by_name(cpp, any_compiler):
+    with pytest.raises(ascendc.NotModelledError, match="RpSort16, which only chips before the 910B have"):
+        lang.launch(cpp("", "LocalTensor<half> scores; RpSort16(scores, scores, 1);"), 1)

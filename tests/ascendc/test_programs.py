@@ -49,7 +49,7 @@ int main(int count, char** words) {
         aclrtFree(xDevice);
         aclrtFree(xDevice);  // twice
     } else {
-        Launch(2, stream, mode == "host" ? host->data() : xDevice, yDevice);
+        Launch(2 + (mode == "wide"), stream, mode == "host" ? host->data() : xDevice, yDevice);
     }
     int status = aclrtSynchronizeStream(stream);
     aclrtMemcpy(host->data(), 128, yDevice, 128, ACL_MEMCPY_DEVICE_TO_HOST);  // out
@@ -107,6 +107,8 @@ def test_what_goes_wrong_is_printed_and_fails_the_program(folder, any_compiler, 
     done = run("./demo", "graph")
     assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "Ascend910B4 0 18")
     assert "Auto-sync is not assumed" in done.stderr
+
+    assert "reads xDevice[32], but that tensor has 32 elements" in run("./demo", "wide").stderr
 
     done = run("./demo", "misuse")
     assert done.returncode == 1

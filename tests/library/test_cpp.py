@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from ml_dtypes import float8_e5m2
 
 from ascendsim import lang
 
@@ -37,6 +38,13 @@ RINT_B = np.rint(B)
 # Statements on the 64 floats of a, b, y, t and u, with the first elements that they leave in y.
 ON_BOTH = [
     ("Sin(y, b);", np.sin(B)),
+    (
+        "auto at = t.ReinterpretCast<uint32_t>(); for (int i = 0; i < 16; ++i) at.SetValue(i, (i + i / 8) % 4 * 32);"
+        "auto src = u.ReinterpretCast<half>(), weights = src[64]; Cast(src, b, RoundMode::CAST_NONE, 64);"
+        "weights.SetValue(0, 2); weights.SetValue(1, -1);"
+        f"BilinearInterpolation(h, src, at, weights, 64, 2, false, 1, 128, 1, room); {FROM_HALVES}",
+        2 * B.astype(np.float16) - np.roll(B, -1, axis=0).astype(np.float16),
+    ),
     (
         "BatchNormTiling tiling{4, 16}; BatchNorm(y, t, u, b, a, a[16], room, 0.5f, tiling);",
         normalised(B.T).T * A[0, :4, None] + A[1, :4, None],
@@ -140,6 +148,12 @@ ON_BOTH = [
     ),
 ]
 ON_THE_950 = [
+    (
+        "auto narrow = bytes.ReinterpretCast<fp8_e5m2_t>(); AscendQuant(narrow, b, 2.0f, 1.0f);"
+        "AscendAntiQuant<fp8_e5m2_t, float, false>(y, narrow, -1.0f, 0.5f, 4);",
+        ((2 * B + 1).astype(float8_e5m2).astype(np.float32) - 1) / 2,
+    ),
+    (f"AscendQuant<int8_t, float>(bytes, b, 1.0f, 0.0f, 64); {FROM_BYTES}", RINT_B),
     (
         "ConfusionTransposeTiling tiling{2, 4, 8}; Transpose(y, b, TransposeType::TRANSPOSE_ND2ND_210, tiling);",
         B.reshape(2, 4, 8).T,

@@ -50,6 +50,7 @@ SIZES = [
 ]
 PROGRAM = """
 #include <cstdio>
+enum { FLOAT, HALF, BLOCK };
 #include "kernel_operator.h"
 #include "tiling/tiling_api.h"
 #include "lib/math/sin_tiling.h"

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
-from ml_dtypes import bfloat16
+from ml_dtypes import bfloat16, float4_e2m1fn, float8_e4m3fn, float8_e5m2
 
 from ascendsim import lang
+from ascendsim.simulator.target.narrow_formats import E2M1, E4M3, E5M2, INT4
 
 from .calls import A5, normal, out, results
 
@@ -41,7 +42,7 @@ def test_dequantize_starts_each_row_on_a_block():
 
 
 def test_int4_comes_two_to_a_byte():
-    call = lambda core, x, y: core.anti_quantize(y, x, (2, 4), 2, 1, is_int4=True)  # noqa: E731
+    call = lambda core, x, y: core.anti_quantize(y, x, (2, 4), 2, 1, form=INT4)  # noqa: E731
     y = results(call, np.uint8([0x70, 0x8F, 0x21, 0xE3]), out(8, np.float16))
     assert y.tolist() == [2 * (whole + 1) for whole in (0, 7, -1, -8, 1, 2, 3, -2)]
 
@@ -51,3 +52,16 @@ def test_a_scale_of_uint64_is_a_float32_in_its_low_half():
     words = scale.view(np.uint32).astype(np.uint64) | np.uint64(1 << 46)
     y = results(lambda core, x, scale, y: core.dequantize(y, x, (1, 8), scale), x, words, out(8))
     assert (y == x.astype(np.float32) * scale).all()
+
+
+@pytest.mark.parametrize(("form", "dtype"), [(E4M3, float8_e4m3fn), (E5M2, float8_e5m2), (E2M1, float4_e2m1fn)])
+def test_to_a_narrow_format_and_back_by_a_scale_of_e8m0(form, dtype):
+    x, eighth = normal(2, 64, dtype=bfloat16), np.uint8([127 - 3])
+
+    def there_and_back(core, x, scale, y):
+        packed = core.buffer(128, np.uint8)
+        core.quantize(packed, x, (2, 64), 2.0, in_float32=True, form=form)
+        core.anti_quantize(y, packed, (2, 64), scale, group=(0, 0), form=form)
+
+    y = results(there_and_back, x, eighth, out(x.shape), chip=A5)
+    assert (y == (2 * x.astype(np.float32)).astype(dtype).astype(np.float32) / 8).all()

@@ -42,6 +42,7 @@ using ::printf, ::PRINTF;
 template <class T>
 ASCENDSIM_API void DumpTensor(const ascendsim::Tensor<T>& tensor, uint32_t label, uint32_t count,
                               ShapeInfo shape = {}) {
+    isa::pipe_barrier(ascendsim::facts::ALL);  // as the library does, so a dump can hide a hazard
     ascendsim::dump(tensor, label, count, shape.shape, shape.shapeDim);
 }
 template <template <class> class Tensor, class T>

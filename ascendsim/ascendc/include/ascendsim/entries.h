@@ -36,6 +36,16 @@ inline const bool is_declared = declare_architecture(__NPU_ARCH__);
 // Runs `entry` for each block, on that block's own copy of `closure`.
 void launch(const char* name, Word blocks, bool auto_sync, void (*entry)(void*), const void* closure, size_t size);
 
+// aclrtMalloc gives bytes. Findings count them in the elements that an argument points to.
+template <class T>
+ASCENDSIM_API void count_in_elements(T argument) {
+    if constexpr (std::is_pointer_v<T> && std::is_arithmetic_v<std::remove_pointer_t<T>>) {
+        constexpr size_t size = sizeof *argument;
+        uint64_t address = reinterpret_cast<uint64_t>(argument);
+        if (size > 1) retype({address, address, size == 2 ? DType::uint16 : size == 4 ? DType::uint32 : DType::uint64});
+    }
+}
+
 template <class Kernel>
 struct Launcher {
     const char* name;
@@ -44,7 +54,7 @@ struct Launcher {
 
     template <class... Arguments>
     ASCENDSIM_API void operator()(Arguments... arguments) const {
-        auto closure = [kernel = kernel, arguments...] { kernel(arguments...); };
+        auto closure = [kernel = kernel, arguments...] { (count_in_elements(arguments), ...), kernel(arguments...); };
         auto entry = [](void* copy) { (*static_cast<decltype(closure)*>(copy))(); };
         launch(name, blocks, ASCENDSIM_AUTO_SYNC, entry, &closure, sizeof closure);
     }

@@ -5,6 +5,11 @@
 
 namespace ascendsim {
 
+// A word of a mask, with the bits of its first lanes set.
+constexpr uint64_t leading_ones(int64_t lanes) {
+    return lanes <= 0 ? 0 : lanes >= 64 ? UINT64_MAX : (uint64_t{1} << lanes) - 1;
+}
+
 // An instruction's mask: a number of leading lanes, or two words with a bit for each lane.
 class Mask {
 public:
@@ -60,8 +65,8 @@ struct AscendCUtils {
     // Always a bit for each lane, even in counter mode. More lanes than a repeat has are all of them.
     template <class T, bool isSetMask = true>
     ASCENDSIM_API static void SetMask(int32_t lanes) {
-        auto ones = [](int32_t count) { return count <= 0 ? 0 : count >= 64 ? FULL_MASK : (uint64_t{1} << count) - 1; };
-        SetMask<T, isSetMask>(sizeof(T) > 2 ? 0 : ones(lanes - 64), ones(lanes));
+        using ascendsim::leading_ones;
+        SetMask<T, isSetMask>(sizeof(T) > 2 ? 0 : leading_ones(lanes - 64), leading_ones(lanes));
     }
     ASCENDSIM_API static int64_t GetRsvdCnt() { return ascendsim::locals().kept_lanes; }
     ASCENDSIM_API static void ResetMask() { isa::reset_mask(); }

@@ -1,8 +1,12 @@
-// Quantisation to int8, and its inverses.
+// Quantisation, and its inverses.
 #pragma once
 
 #include "ascendsim/casts.h"
+#include "ascendsim/scalars.h"
 #include "library/forms.h"
+#if __NPU_ARCH__ != 2201
+#include "register/narrow_types.h"
+#endif
 
 namespace ascendsim {
 
@@ -17,17 +21,22 @@ ASCENDSIM_API Params group_of(Policy policy, bool is_along_rows, uint32_t size) 
     fault("was given a policy that is reserved");
 }
 
+// These calls know the narrow formats, which other arithmetic refuses.
+ASCENDSIM_API View as_bytes(View view) { return {view.address, view.origin, view.dtype}; }
+
 // A tensor or a number, in its own type.
 template <class T>
 ASCENDSIM_API Source factor(T given) {
-    return operand<T>(given);
+    Source source = operand<T>(given);
+    source.view = as_bytes(source.view);
+    return source;
 }
 
+// The number of a format of 8 or 4 bits, or nothing for int8.
 template <class T>
-constexpr bool is_int4() {
-    static_assert(std::is_same_v<T, int8_t> || std::is_same_v<T, int4b_t>,
-                  "ascendsim does not model antiquantisation from anything but int8 and int4");
-    return std::is_same_v<T, int4b_t>;
+ASCENDSIM_API Source narrow_form() {
+    if constexpr (requires { T::FORM; }) return scalar(T::FORM);
+    return given_if(std::is_same_v<T, int4b_t>, scalar(facts::NARROW_INT4));
 }
 
 template <class T>
@@ -39,9 +48,9 @@ constexpr size_t element_bytes<AscendC::LocalTensor<T>> = sizeof(T);
 template <class To, class From, class Scale>
 ASCENDSIM_API void quantize(View dst, View src, Params shape, Source scale, Source offset, Params group,
                             AscendC::RoundMode mode, Source scratch, Word scratch_bytes) {
-    static_assert(std::is_same_v<To, int8_t>, "ascendsim does not model quantisation to anything but int8");
-    isa::quantize(dst, src, shape, scale, offset, group, static_cast<int>(mode),
-                  !std::is_same_v<From, half> || element_bytes<Scale> != sizeof(half), ASCENDSIM_SCRATCH);
+    isa::quantize(ascendsim::as_bytes(dst), src, shape, scale, offset, group, static_cast<int>(mode),
+                  !std::is_same_v<From, half> || element_bytes<Scale> != sizeof(half), narrow_form<To>(),
+                  ASCENDSIM_SCRATCH);
 }
 
 }  // namespace ascendsim
@@ -69,16 +78,24 @@ struct AscendQuantConfig {
 };
 inline constexpr AscendQuantConfig ASCEND_QUANT_DEFAULT_CFG;
 
-#define ASCENDSIM_QUANT(Scale, Offset, channels, count, ...)                                                          \
-    ASCENDSIM_BOTH(AscendQuant,                                                                                       \
-                   (class T, bool isReuseSource = false, const AscendQuantConfig& config = ASCEND_QUANT_DEFAULT_CFG), \
-                   (ascendsim::Local<int8_t> dst, ascendsim::Local<T> src),                                           \
-                   (Scale scale, Offset offset __VA_OPT__(, ) __VA_ARGS__), uint32_t columns = channels;              \
-                   if (columns && (count) % columns)                                                                  \
-                       ascendsim::fault("needs a count that is a multiple of the scales'");                           \
-                   isa::quantize(dst, src, ascendsim::Params::of(columns ? (count) / columns : 0, columns),           \
-                                 ascendsim::factor(scale), ascendsim::factor(offset), ascendsim::Params::of(0, 1),    \
-                                 ascendsim::facts::CAST_RINT, false, ASCENDSIM_SCRATCH))
+#define ASCENDSIM_QUANT_TO(To, generics, Scale, Offset, channels, count, ...)                                         \
+    ASCENDSIM_BOTH(                                                                                                   \
+        AscendQuant, generics, (ascendsim::Local<To> dst, ascendsim::Local<T> src),                                   \
+        (Scale scale, Offset offset __VA_OPT__(, ) __VA_ARGS__), uint32_t columns = channels;                         \
+        if (columns && (count) % columns) ascendsim::fault("needs a count that is a multiple of the scales'");        \
+        isa::quantize(ascendsim::as_bytes(dst), src, ascendsim::Params::of(columns ? (count) / columns : 0, columns), \
+                      ascendsim::factor(scale), ascendsim::factor(offset), ascendsim::Params::of(0, 1),               \
+                      ascendsim::facts::CAST_RINT, !std::is_same_v<To, int8_t>, ascendsim::narrow_form<To>(),         \
+                      ASCENDSIM_SCRATCH))
+// The second form is the 950's, which may name both types.
+#define ASCENDSIM_QUANT(...)                                                                                       \
+    ASCENDSIM_QUANT_TO(                                                                                            \
+        int8_t, (class T, bool isReuseSource = false, const AscendQuantConfig& config = ASCEND_QUANT_DEFAULT_CFG), \
+        __VA_ARGS__)                                                                                               \
+    ASCENDSIM_QUANT_TO(To,                                                                                         \
+                       (class To, class Named = void, bool isReuseSource = false, class T,                         \
+                        std::enable_if_t < !std::is_same_v<To, int8_t> || !std::is_void_v<Named>, int > = 0),      \
+                       __VA_ARGS__)
 ASCENDSIM_QUANT(float, float, count, count, uint32_t count)
 ASCENDSIM_QUANT(float, float, src.GetSize(), src.GetSize())
 ASCENDSIM_QUANT(ascendsim::Local<T>, PrimT<T>, scales, count, uint32_t scales, uint32_t count)
@@ -86,6 +103,7 @@ ASCENDSIM_QUANT(ascendsim::Local<T>, PrimT<T>, scale.GetSize(), src.GetSize())
 ASCENDSIM_QUANT(ascendsim::Local<T>, ascendsim::Local<T>, scales, count, uint32_t scales, uint32_t, uint32_t count)
 ASCENDSIM_QUANT(ascendsim::Local<T>, ascendsim::Local<T>, scale.GetSize(), src.GetSize())
 #undef ASCENDSIM_QUANT
+#undef ASCENDSIM_QUANT_TO
 
 enum class DeQuantMode { DEQUANT_WITH_SINGLE_ROW, DEQUANT_WITH_MULTI_ROW };
 struct DequantParams {
@@ -126,9 +144,9 @@ ASCENDSIM_API void anti_quantize(View dst, Local<In> src, Scale scale, Source of
         if (groups == 0 && n) groups = scale.GetSize() / n;
     }
     uint32_t group = groups ? k / groups : 0;
-    isa::anti_quantize(dst, src, is_transposed ? Params::of(n, k) : Params::of(k, n), factor(scale), offset,
-                       is_transposed ? Params::of(1, group) : Params::of(group, 1), is_int4<In>(), scratch,
-                       scratch_bytes);
+    isa::anti_quantize(dst, ascendsim::as_bytes(src), is_transposed ? Params::of(n, k) : Params::of(k, n),
+                       factor(scale), offset, is_transposed ? Params::of(1, group) : Params::of(group, 1),
+                       narrow_form<In>(), scratch, scratch_bytes);
 }
 
 }  // namespace ascendsim
@@ -175,7 +193,8 @@ ASCENDSIM_BOTH(Quantize, (const QuantizeConfig& config, ASCENDSIM_TYPES),
 ASCENDSIM_BOTH(AntiQuantize, (const AntiQuantizeConfig& config, ASCENDSIM_TYPES),
                (ascendsim::Local<To> dst, ascendsim::Local<From> src, Scale scale, Offset offset),
                (AntiQuantizeParams shape),
-               isa::anti_quantize(dst, src, ASCENDSIM_FACTORS, ascendsim::is_int4<From>(), ASCENDSIM_SCRATCH))
+               isa::anti_quantize(dst, ascendsim::as_bytes(src), ASCENDSIM_FACTORS, ascendsim::narrow_form<From>(),
+                                  ASCENDSIM_SCRATCH))
 ASCENDSIM_BOTH(Dequantize, (const DequantizeConfig& config, ASCENDSIM_TYPES),
                (ascendsim::Local<To> dst, ascendsim::Local<From> src, Scale scale, Offset), (DequantizeParams shape),
                static_assert(!config.hasOffset, "Dequantize takes no offset");
@@ -212,8 +231,8 @@ struct AscendQuantParam {
 using AscendDeQuantParam = AscendQuantParam;
 using AscendAntiQuantParam = AscendQuantParam;
 
-#define ASCENDSIM_BY_POLICY(is_along_rows)                                          \
-    shape, scale, ascendsim::given_if(config.hasOffset, ascendsim::factor(offset)), \
+#define ASCENDSIM_BY_POLICY(is_along_rows)                                                             \
+    shape, ascendsim::factor(scale), ascendsim::given_if(config.hasOffset, ascendsim::factor(offset)), \
         ascendsim::group_of(policy, is_along_rows, shape.groupSize)
 #define ASCENDSIM_QUANT(Offset)                                                                             \
     ASCENDSIM_BOTH(AscendQuant,                                                                             \
@@ -234,8 +253,9 @@ ASCENDSIM_BOTH(AscendAntiQuant,
                (class To, class From, class Scale, const AscendAntiQuantConfig& config,
                 const AscendAntiQuantPolicy& policy),
                ASCENDSIM_SCALED, (AscendAntiQuantParam shape),
-               isa::anti_quantize(dst, src, ASCENDSIM_BY_POLICY((config.kDim == 1) != config.isTranspose),
-                                  ascendsim::is_int4<From>(), ASCENDSIM_SCRATCH))
+               isa::anti_quantize(dst, ascendsim::as_bytes(src),
+                                  ASCENDSIM_BY_POLICY((config.kDim == 1) != config.isTranspose),
+                                  ascendsim::narrow_form<From>(), ASCENDSIM_SCRATCH))
 
 ASCENDSIM_BOTH(AscendDequant,
                (class To, class From, class Scale, const AscendDeQuantConfig& config,

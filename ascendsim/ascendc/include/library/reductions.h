@@ -23,20 +23,20 @@ struct RARAR {};
 struct RARARA {};
 struct RARARAR {};
 struct RARARARA {};
-
-template <class pattern>
-constexpr bool is_along_rows() {
-    static_assert(Std::is_one_of_v<pattern, AR, RA>, "a reduction takes only the patterns AR and RA");
-    return std::is_same_v<pattern, AR>;
-}
 }  // namespace Pattern::Reduce
 
-#define ASCENDSIM_REDUCTION(Name, instruction)                                                       \
-    ASCENDSIM_BOTH(                                                                                  \
-        Name, (class T, class pattern, bool isReuseSource = false),                                  \
-        (ascendsim::Local<T> dst, ascendsim::Local<T> src), (const uint32_t shape[], bool isPadded), \
-        isa::instruction(dst, src, ascendsim::Params::of(shape[0], shape[1]),                        \
-                         Pattern::Reduce::is_along_rows<pattern>(), isPadded, isReuseSource, ASCENDSIM_SCRATCH))
+template <class pattern>
+constexpr bool ascendsim_is_along_rows() {
+    static_assert(Std::is_one_of_v<pattern, Pattern::Reduce::AR, Pattern::Reduce::RA>,
+                  "a reduction takes only the patterns AR and RA");
+    return std::is_same_v<pattern, Pattern::Reduce::AR>;
+}
+
+#define ASCENDSIM_REDUCTION(Name, instruction)                                                                  \
+    ASCENDSIM_BOTH(Name, (class T, class pattern, bool isReuseSource = false),                                  \
+                   (ascendsim::Local<T> dst, ascendsim::Local<T> src), (const uint32_t shape[], bool isPadded), \
+                   isa::instruction(dst, src, ascendsim::Params::of(shape[0], shape[1]),                        \
+                                    ascendsim_is_along_rows<pattern>(), isPadded, isReuseSource, ASCENDSIM_SCRATCH))
 ASCENDSIM_REDUCTION(ReduceSum, reduce_sum_along)
 ASCENDSIM_REDUCTION(ReduceMean, reduce_mean_along)
 ASCENDSIM_REDUCTION(ReduceProd, reduce_prod_along)

@@ -1,7 +1,8 @@
-// Broadcasts, padding, masks of bytes, and random numbers.
+// Broadcasts, padding, masks of bytes, interpolation and random numbers.
 #pragma once
 
 #include "ascendsim/coordinates.h"
+#include "ascendsim/masks.h"
 #include "library/forms.h"
 
 namespace ascendsim {
@@ -101,6 +102,24 @@ ASCENDSIM_SELECT(Select, PrimT<T>, ascendsim::Local<T>)
 ASCENDSIM_SELECT(SelectWithBytesMask, ascendsim::Local<T>, PrimT<T>)
 ASCENDSIM_SELECT(SelectWithBytesMask, PrimT<T>, ascendsim::Local<T>)
 #undef ASCENDSIM_SELECT
+
+template <class T>
+ASCENDSIM_API void BilinearInterpolation(ascendsim::Local<T> dst, ascendsim::Local<T> src,
+                                         ascendsim::Local<uint32_t> offsets, ascendsim::Local<T> weights,
+                                         const uint64_t* mask, uint8_t repeats, bool byBlocks, uint16_t blockStride,
+                                         uint16_t pitch, uint8_t rows, ascendsim::Local<uint8_t> scratch) {
+    using ascendsim::Params;
+    Params lanes = Params::of(mask[0] & UINT32_MAX, mask[0] >> 32, mask[1] & UINT32_MAX, mask[1] >> 32);
+    isa::bilinear_interpolation(dst, src, offsets, weights, Params::of(rows, repeats, blockStride, pitch), lanes,
+                                byBlocks, scratch, scratch.bytes_);
+}
+template <class T, class... Rest>
+ASCENDSIM_API void BilinearInterpolation(ascendsim::Local<T> dst, ascendsim::Local<T> src,
+                                         ascendsim::Local<uint32_t> offsets, ascendsim::Local<T> weights,
+                                         uint64_t lanes, const Rest&... rest) {
+    uint64_t mask[] = {ascendsim::leading_ones(lanes), ascendsim::leading_ones(static_cast<int64_t>(lanes) - 64)};
+    BilinearInterpolation(dst, src, offsets, weights, mask, rest...);
+}
 
 struct DropOutShapeInfo {
     uint32_t firstAxis = 0, srcLastAxis = 0, maskLastAxis = 0;

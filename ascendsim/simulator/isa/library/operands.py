@@ -116,6 +116,15 @@ class Local(Place):
         for row in range(rows):
             self._row(row, pitch or columns).put(lanes[row])
 
+    def store_from(self, column: int, lanes: Lanes, pitch: int) -> None:
+        """As `store`, into some of the columns, and touching no others."""
+        self._begin(0, 0)
+        for row in range(lanes.shape[0]):
+            place = self._row(1, row * pitch + column)
+            place.write(lanes.shape[1])
+            place.put(lanes[row])
+            self.written_bytes = max(self.written_bytes, place.address - self.address + lanes.shape[1] * self.size)
+
 
 class Source(Local):
     """A tensor, a number, or nothing, which is false."""

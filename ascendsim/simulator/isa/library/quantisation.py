@@ -1,15 +1,32 @@
 """Quantisation and its inverses.
 
 A scale or an offset is a number, or a tensor with an element for each `group` of (rows, columns) elements. A 0 there
-is the whole axis, so (0, 1) is by channel and (1, 0) is by token.
+is the whole axis, so (0, 1) is by channel and (1, 0) is by token. A tensor of uint8 holds e8m0.
 """
 
 import numpy as np
 
 from ...access.arrays import Lanes, lane_by_lane
-from ...target.dtypes import FLOAT16, FLOAT32, FLOATS, INT8, INT32, UINT8, UINT64, code_set
+from ...jit.routine import routine
+from ...state.cores import State
+from ...target.dtypes import (
+    BFLOAT16,
+    BYTES,
+    FLOAT16,
+    FLOAT32,
+    FLOATS,
+    INT8,
+    INT32,
+    NUMPY_DTYPES,
+    UINT8,
+    UINT64,
+    code_set,
+)
 from ...target.memories import REPEAT
+from ...target.narrow_formats import E8M0, HIFLOAT8, INT4, NARROW_FORMATS
 from ..parameters import OMITTED
+from ..register.narrow_casts import CAST_HYBRID, SATURATING, register_narrow
+from ..register.transfers import register_saturation
 from ..rules import Dtypes
 from ..vector.casts import CAST_CEIL, CAST_FLOOR, CAST_NONE, CAST_RINT, CAST_ROUND, CAST_TRUNC
 from .calls import Call, Shape, library
@@ -17,7 +34,7 @@ from .elementwise import REALS
 from .formulas import Formula
 from .operands import Local, Source, round_up
 
-_BY_CHANNEL, _NIBBLE = (0, 1), 4
+_BY_CHANNEL = 0, 1
 _ROUNDINGS: dict[int, Formula] = {
     CAST_NONE: np.rint,
     CAST_RINT: np.rint,
@@ -33,10 +50,39 @@ def _low_floats(words: np.ndarray) -> np.ndarray:
     return words.astype(np.uint32).view(np.float32)
 
 
-def _nibbles(packed: Lanes) -> Lanes:
-    """Two int4s from each byte, the low one first."""
-    doubled = packed.moved(lambda it: it.repeat(2, axis=1)).astype(np.int8)
-    return doubled << np.resize(np.array([_NIBBLE, 0], np.int8), doubled.shape[1]) >> _NIBBLE
+def _format_of(call: Call, form: Source, packed: Local, columns: int, pitch: int) -> tuple[int, int]:
+    """Its number, and how many of its elements a byte holds."""
+    which = int(form.number(np.int64)[0])
+    call.require(0 <= which < len(NARROW_FORMATS) and which != E8M0, f"has no form {which}")
+    call.require(call.on_950 or which == INT4, f"takes {NARROW_FORMATS[which].name} only on the 950")
+    packed.require_dtype(BYTES)
+    per_byte = NARROW_FORMATS[which].per_byte
+    call.require(columns % per_byte == pitch % per_byte == 0, f"needs rows of whole bytes, not of {columns} elements")
+    return which, per_byte
+
+
+def _widened(packed: Lanes, which: int) -> Lanes:
+    it = NARROW_FORMATS[which]
+    values = it.values_of(np.ma.array(packed.values.view(np.uint8).ravel())).data.reshape(len(packed.values), -1)
+    return Lanes(values, None if packed.marks is None else packed.marks.repeat(it.per_byte, axis=1))
+
+
+def _narrowed(call: Call, lanes: Lanes, which: int, mode: int) -> Lanes:
+    """By the chip's cast. The library replaces a mode that the cast does not have."""
+    per_byte = NARROW_FORMATS[which].per_byte
+    if per_byte == 1:
+        mode = CAST_RINT if which != HIFLOAT8 else mode if mode == CAST_HYBRID else CAST_ROUND
+    code = FLOAT32 if per_byte == 1 else FLOAT16 if which == INT4 else BFLOAT16
+    wide = np.ascontiguousarray(lanes.values, NUMPY_DTYPES[code])
+    packed = np.empty((len(wide), wide.shape[1] // per_byte), np.uint8)
+    saturation = _saturation.call(call.core)[0]
+    register_narrow.call(call.core, which, code, mode, saturation, packed.ctypes.data, wide.ctypes.data, packed.size)
+    return Lanes(packed, None if lanes.marks is None else lanes.marks.reshape(*packed.shape, per_byte).max(-1))
+
+
+@routine
+def _saturation(core: State) -> int:
+    return register_saturation(core, SATURATING)
 
 
 def _for_each_lane(call: Call, factor: Source, lanes: Lanes, group: Shape) -> Lanes:
@@ -45,10 +91,11 @@ def _for_each_lane(call: Call, factor: Source, lanes: Lanes, group: Shape) -> La
     if not factor.region:
         return Lanes(_low_floats(factor.number(np.uint64)) if factor.code == UINT64 else factor.number(dtype))
     call.require(len(group) == 2, f"takes a group of (rows, columns), not {group}")
-    factor.require_dtype(REALS | code_set(UINT64))
+    factor.require_dtype(REALS | code_set(UINT8, UINT64))
     rows, columns = (np.arange(length) // (size or length) for length, size in zip(lanes.shape, group, strict=True))
     factors = factor.load(int(rows[-1]) + 1, int(columns[-1]) + 1)
     factors = lane_by_lane(_low_floats, factors) if factor.code == UINT64 else factors
+    factors = _widened(factors, E8M0) if factor.code == UINT8 else factors
     return factors.astype(dtype)[rows[:, None], columns]
 
 
@@ -63,15 +110,23 @@ def quantize(
     group: Shape = _BY_CHANNEL,
     mode: int = CAST_RINT,
     in_float32: int = False,
+    form: Source = OMITTED,
 ) -> None:
-    """dst = src * scale + offset, rounded and saturated to int8. Each step is in float16 unless `in_float32`."""
+    """dst = src * scale + offset, rounded and saturated to int8, or cast to a `form` of `cast_narrow`.
+
+    Each step is in float16 unless `in_float32`.
+    """
     rows, columns, pitch = call.rows_of(shape)
-    dst.require_code(INT8)
-    call.require(mode in _ROUNDINGS, f"has no rounding mode {mode}")
+    call.require(mode in _ROUNDINGS or (mode == CAST_HYBRID and bool(form)), f"has no rounding mode {mode}")
     lanes = src.load(rows, columns, pitch).astype(np.float32 if in_float32 else np.float16)
     lanes = lanes * _for_each_lane(call, scale, lanes, group)
     if offset:
         lanes = lanes + _for_each_lane(call, offset, lanes, group)
+    if form:
+        which, per_byte = _format_of(call, form, dst, columns, pitch)
+        dst.store(_narrowed(call, lanes, which, mode), pitch // per_byte)
+        return
+    dst.require_code(INT8)
     limits, rounded = np.iinfo(np.int8), lane_by_lane(_ROUNDINGS[mode], lanes.astype(np.float16).astype(np.float64))
     dst.store(lane_by_lane(lambda whole: np.nan_to_num(whole).clip(limits.min, limits.max), rounded), pitch)
     call.uses_scratch(0 if call.on_950 else min(REPEAT, 2 * columns))
@@ -97,16 +152,19 @@ def anti_quantize(
     scale: Source,
     offset: Source = OMITTED,
     group: Shape = _BY_CHANNEL,
-    is_int4: int = False,
+    form: Source = OMITTED,
 ) -> None:
-    """dst = (src + offset) * scale, from int8 or from bytes of two int4s. Steps are in float32, or in dst's float16."""
+    """dst = (src + offset) * scale, from int8 or a `form` of `cast_narrow`.
+
+    Steps are in float32, or in dst's float16.
+    """
     rows, columns, pitch = call.rows_of(shape)
-    if is_int4:
-        src.require_dtype(code_set(INT8, UINT8))
-        call.require(columns % 2 == pitch % 2 == 0, f"needs rows of whole bytes, not of {columns} int4s")
+    if form:
+        which, per_byte = _format_of(call, form, src, columns, pitch)
+        lanes = _widened(src.load(rows, columns // per_byte, pitch // per_byte), which)
     else:
         src.require_code(INT8)
-    lanes = _nibbles(src.load(rows, columns // 2, pitch // 2)) if is_int4 else src.load(rows, columns, pitch)
+        lanes = src.load(rows, columns, pitch)
     lanes = lanes.astype(np.float16 if dst.code == FLOAT16 else np.float32)
     if offset:
         lanes = lanes + _for_each_lane(call, offset, lanes, group)

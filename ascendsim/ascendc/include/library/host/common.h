@@ -23,7 +23,7 @@ using TensorDataType = ge::DataType;
     BEGIN_TILING_DATA_DEF(Name)                                                                  \
     ASCENDSIM_FIELDS_##Name(ASCENDSIM_UNSIGNED_FIELD, TILING_DATA_FIELD_DEF) END_TILING_DATA_DEF \
     }                                                                                            \
-    namespace ascendsim::sizes {                                                                 \
+    namespace AscendC::ascendsim_sizes {                                                         \
     inline void hand_over(const ::Name& from, ::Name& to) { to = from; }                         \
     inline void hand_over(const ::Name& from, optiling::Name& to) {                              \
         ASCENDSIM_FIELDS_##Name(ASCENDSIM_COPY, ASCENDSIM_COPY_TYPED)                            \
@@ -35,7 +35,8 @@ ASCENDSIM_LIBRARY_TILINGS(ASCENDSIM_CLASS)
 #undef ASCENDSIM_COPY
 #undef ASCENDSIM_UNSIGNED_FIELD
 
-namespace ascendsim::sizes {
+// Within AscendC, so that a user's global FLOAT or BLOCK is never ambiguous with ours.
+namespace AscendC::ascendsim_sizes {
 
 using Dims = const ge::Shape&;
 using Platform = const platform_ascendc::PlatformAscendC&;
@@ -43,7 +44,7 @@ using Platform = const platform_ascendc::PlatformAscendC&;
 constexpr uint32_t BLOCK = 32, REPEAT = 256, HALF = 2, FLOAT = 4, LANES = REPEAT / FLOAT,
                    FLOATS_PER_BLOCK = BLOCK / FLOAT;
 
-inline bool on_950() { return static_cast<NpuArch>(chip().architecture) != NpuArch::DAV_2201; }
+inline bool on_950() { return static_cast<NpuArch>(ascendsim::chip().architecture) != NpuArch::DAV_2201; }
 
 constexpr uint32_t divide_up(uint32_t number, uint32_t unit) { return (number + unit - 1) / unit; }
 constexpr uint32_t round_up(uint32_t number, uint32_t unit) { return divide_up(number, unit) * unit; }
@@ -57,7 +58,7 @@ constexpr uint32_t power_of_two_within(uint32_t number) { return number > 1 ? 2 
 
 inline uint32_t size_of(ge::DataType dtype) { return static_cast<uint32_t>(ge::GetSizeByDataType(dtype)); }
 
-}  // namespace ascendsim::sizes
+}  // namespace AscendC::ascendsim_sizes
 
 #define ASCENDSIM_SIZES uint32_t &most, uint32_t &least
 #define ASCENDSIM_FACTORS uint32_t &temporaries, uint32_t &extra

@@ -4,7 +4,7 @@
 #include "ascendsim/facts.h"
 #include "library/host/common.h"
 
-namespace ascendsim::sizes {
+namespace AscendC::ascendsim_sizes {
 
 inline void keeping(uint32_t temporaries, uint32_t bytes, ASCENDSIM_SIZES) {
     least = temporaries * REPEAT, most = temporaries * std::max(bytes, REPEAT);
@@ -18,7 +18,7 @@ inline void radian_factors(bool reduces, uint32_t size, ASCENDSIM_FACTORS) {
     temporaries = reduces ? (size == FLOAT ? 2 : 4) : 0, extra = reduces && size == FLOAT ? BLOCK : 0;
 }
 
-}  // namespace ascendsim::sizes
+}  // namespace AscendC::ascendsim_sizes
 
 namespace AscendC {
 
@@ -31,7 +31,7 @@ namespace AscendC {
 #define ASCENDSIM_SIZED(Function, ...)                                                                         \
     inline void Function(const ge::Shape& shape, [[maybe_unused]] uint32_t size, [[maybe_unused]] bool reuses, \
                          ASCENDSIM_SIZES) {                                                                    \
-        using namespace ascendsim::sizes;                                                                      \
+        using namespace ascendsim_sizes;                                                                       \
         [[maybe_unused]] uint32_t count = count_of(shape);                                                     \
         __VA_ARGS__;                                                                                           \
     }
@@ -44,22 +44,22 @@ namespace AscendC {
     ASCENDSIM_SIZED(Get##Name##MaxMinTmpSize, keeping(ASCENDSIM_TEMPORARIES(Name) - spared, count * size, most, least))
 #define ASCENDSIM_REGULAR(Name) ASCENDSIM_SPARING(Name, 0)
 #define ASCENDSIM_NONE(Name) ASCENDSIM_FACTORED(Name, 0) ASCENDSIM_SIZED(Get##Name##MaxMinTmpSize, most = least = 0)
-#define ASCENDSIM_NONE_ON_PLATFORM(Name)                                                                  \
-    inline void Get##Name##MaxMinTmpSize(ascendsim::sizes::Platform, const ge::Shape&, uint32_t, bool,    \
-                                         ASCENDSIM_SIZES) {                                               \
-        most = least = 0;                                                                                 \
-    }                                                                                                     \
-    inline void Get##Name##TmpBufferFactorSize(ascendsim::sizes::Platform, uint32_t, ASCENDSIM_FACTORS) { \
-        temporaries = extra = 0;                                                                          \
+#define ASCENDSIM_NONE_ON_PLATFORM(Name)                                                                 \
+    inline void Get##Name##MaxMinTmpSize(ascendsim_sizes::Platform, const ge::Shape&, uint32_t, bool,    \
+                                         ASCENDSIM_SIZES) {                                              \
+        most = least = 0;                                                                                \
+    }                                                                                                    \
+    inline void Get##Name##TmpBufferFactorSize(ascendsim_sizes::Platform, uint32_t, ASCENDSIM_FACTORS) { \
+        temporaries = extra = 0;                                                                         \
     }
-#define ASCENDSIM_PERIODIC(Name)                                                                                 \
-    ASCENDSIM_SPARING(Name, ASCENDSIM_SPARED)                                                                    \
-    inline void Get##Name##MaxMinTmpSize(const Name##Config& config, const ge::Shape& shape, uint32_t, bool,     \
-                                         ASCENDSIM_SIZES) {                                                      \
-        most = least = ascendsim::sizes::for_radians(config.algo == Name##Algo::RADIAN_REDUCTION, shape);        \
-    }                                                                                                            \
-    inline void Get##Name##TmpBufferFactorSize(const Name##Config& config, uint32_t size, ASCENDSIM_FACTORS) {   \
-        ascendsim::sizes::radian_factors(config.algo == Name##Algo::RADIAN_REDUCTION, size, temporaries, extra); \
+#define ASCENDSIM_PERIODIC(Name)                                                                                \
+    ASCENDSIM_SPARING(Name, ASCENDSIM_SPARED)                                                                   \
+    inline void Get##Name##MaxMinTmpSize(const Name##Config& config, const ge::Shape& shape, uint32_t, bool,    \
+                                         ASCENDSIM_SIZES) {                                                     \
+        most = least = ascendsim_sizes::for_radians(config.algo == Name##Algo::RADIAN_REDUCTION, shape);        \
+    }                                                                                                           \
+    inline void Get##Name##TmpBufferFactorSize(const Name##Config& config, uint32_t size, ASCENDSIM_FACTORS) {  \
+        ascendsim_sizes::radian_factors(config.algo == Name##Algo::RADIAN_REDUCTION, size, temporaries, extra); \
     }
 
 ASCENDSIM_PERIODIC(Sin)
@@ -117,7 +117,7 @@ ASCENDSIM_SIZED(GetLgammaMaxMinTmpSize,
                 keeping(ASCENDSIM_TEMPORARIES(Lgamma) - ASCENDSIM_SPARED, count* size, most, least);
                 if (on_950()) most = least = count * FLOAT)
 ASCENDSIM_FACTORED(Digamma,
-                   ascendsim::sizes::on_950() ? (size == sizeof(float) ? 0 : 4) : ASCENDSIM_TEMPORARIES(Digamma))
+                   ascendsim_sizes::on_950() ? (size == sizeof(float) ? 0 : 4) : ASCENDSIM_TEMPORARIES(Digamma))
 ASCENDSIM_SIZED(GetDigammaMaxMinTmpSize,
                 keeping(on_950() ? (size == FLOAT ? 0 : 4) : ASCENDSIM_TEMPORARIES(Digamma) - ASCENDSIM_SPARED,
                         count* size, most, least);
@@ -130,43 +130,42 @@ ASCENDSIM_SIZED(GetReGluMaxMinTmpSize, keeping(ASCENDSIM_TEMPORARIES(ReGlu), cou
 
 ASCENDSIM_FACTORED(Exp, ASCENDSIM_TEMPORARIES(Exp) * (size == sizeof(float) ? 1 : 2))
 inline bool GetExpMaxMinTmpSize(const ge::Shape& shape, uint32_t size, bool reuses, ASCENDSIM_SIZES) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     keeping(ASCENDSIM_TEMPORARIES(Exp) - ASCENDSIM_SPARED, count_of(shape) * FLOAT, most, least);
     return true;
 }
 
 ASCENDSIM_FACTORED(SwiGLU, ASCENDSIM_TEMPORARIES(SwiGLU))
 inline void GetSwiGLUMaxMinTmpSize(const ge::Shape& shape, uint32_t size, ASCENDSIM_SIZES, bool) {
-    ascendsim::sizes::keeping(ASCENDSIM_TEMPORARIES(SwiGLU), ascendsim::sizes::count_of(shape) * size, most, least);
+    ascendsim_sizes::keeping(ASCENDSIM_TEMPORARIES(SwiGLU), ascendsim_sizes::count_of(shape) * size, most, least);
 }
 
 // One size serves all three of its kinds.
 inline void GetGeluMaxMinTmpSize(const ge::Shape& shape, uint32_t size, ASCENDSIM_SIZES) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     keeping(ASCENDSIM_TEMPORARIES(FasterGeluV2), count_of(shape) * FLOAT, most, least);
 }
 ASCENDSIM_EACH_SIZE(GetGelu)
 
-inline void GetRoundMaxMinTmpSize(ascendsim::sizes::Platform, const ge::Shape& shape, uint32_t size, bool,
+inline void GetRoundMaxMinTmpSize(ascendsim_sizes::Platform, const ge::Shape& shape, uint32_t size, bool,
                                   ASCENDSIM_SIZES) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     keeping(on_950() ? 0 : ASCENDSIM_TEMPORARIES(Round), count_of(shape) * size, most, least);
 }
-inline void GetRoundTmpBufferFactorSize(ascendsim::sizes::Platform, uint32_t size, ASCENDSIM_FACTORS) {
-    temporaries = ascendsim::sizes::on_950() ? 0 : ASCENDSIM_TEMPORARIES(Round), extra = 0;
+inline void GetRoundTmpBufferFactorSize(ascendsim_sizes::Platform, uint32_t size, ASCENDSIM_FACTORS) {
+    temporaries = ascendsim_sizes::on_950() ? 0 : ASCENDSIM_TEMPORARIES(Round), extra = 0;
 }
 
-inline void GetSinCosMaxMinTmpSize(ascendsim::sizes::Platform, const ge::Shape& shape, uint32_t, bool,
-                                   ASCENDSIM_SIZES) {
-    most = least = ascendsim::sizes::for_radians(true, shape);
+inline void GetSinCosMaxMinTmpSize(ascendsim_sizes::Platform, const ge::Shape& shape, uint32_t, bool, ASCENDSIM_SIZES) {
+    most = least = ascendsim_sizes::for_radians(true, shape);
 }
-inline void GetSinCosTmpBufferFactorSize(ascendsim::sizes::Platform, uint32_t size, ASCENDSIM_FACTORS) {
-    ascendsim::sizes::radian_factors(true, size, temporaries, extra);
+inline void GetSinCosTmpBufferFactorSize(ascendsim_sizes::Platform, uint32_t size, ASCENDSIM_FACTORS) {
+    ascendsim_sizes::radian_factors(true, size, temporaries, extra);
 }
 
 inline void GetPowerTmpBufferFactorSize(bool isBaseTensor, bool isExponentTensor, bool isInteger, uint32_t size,
                                         ASCENDSIM_FACTORS) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     uint32_t scalars = !(isBaseTensor && isExponentTensor);
     temporaries = isInteger ? 6 + scalars : size == FLOAT ? 4 + scalars : 14, extra = isInteger ? 0 : REPEAT;
     if (on_950()) temporaries = isInteger ? 0 : size == FLOAT ? 3 : 6, extra = 0;
@@ -174,7 +173,7 @@ inline void GetPowerTmpBufferFactorSize(bool isBaseTensor, bool isExponentTensor
 // The shape {1} stands for a scalar.
 inline void GetPowerMaxMinTmpSize(const ge::Shape& base, const ge::Shape& exponent, bool isInteger, uint32_t size, bool,
                                   ASCENDSIM_SIZES) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     auto is_tensor = [](Dims shape) { return shape.GetDimNum() != 1 || shape.GetDim(0) != 1; };
     uint32_t count = count_of(is_tensor(base) ? base : exponent), temporaries = 0, extra = 0;
     GetPowerTmpBufferFactorSize(is_tensor(base), is_tensor(exponent), isInteger, on_950() ? FLOAT : size, temporaries,

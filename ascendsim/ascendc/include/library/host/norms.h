@@ -3,7 +3,7 @@
 
 #include "library/host/common.h"
 
-namespace ascendsim::sizes {
+namespace AscendC::ascendsim_sizes {
 
 inline uint32_t rows_in(Dims shape) { return axis(shape, 0) * axis(shape, 1); }
 
@@ -32,19 +32,19 @@ Tiling with_totals(Dims shape, uint32_t width) {
     return tiling;
 }
 
-}  // namespace ascendsim::sizes
+}  // namespace AscendC::ascendsim_sizes
 
 namespace AscendC {
 
 inline void GetLayerNormMaxMinTmpSize(const ge::Shape& shape, uint32_t size, bool reuses, ASCENDSIM_SIZES) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     uint32_t copies = reuses && size == FLOAT ? 2 : 3, statistics = 2 * round_up(rows_in(shape) * FLOAT, BLOCK);
     most = copies * round_up(rows_in(shape) * axis(shape, 2) * FLOAT, BLOCK) + statistics;
     least = copies * round_up(axis(shape, 2) * FLOAT, BLOCK) + statistics;
 }
 template <class Tiling>
 void GetLayerNormNDTilingInfo(const ge::Shape& shape, uint32_t, uint32_t, bool, Tiling& result) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     hand_over(with_totals<::LayerNormTiling>(shape, axis(shape, 3)), result);
 }
 template <class Tiling>
@@ -55,7 +55,7 @@ void GetLayerNormNDTillingInfo(const ge::Shape& shape, uint32_t bytes, uint32_t 
 // Both shapes are (batches, sequence, width), and the first has its batches padded.
 inline bool GetBatchNormMaxMinTmpSize(const ge::Shape& padded, const ge::Shape& shape, uint32_t size, bool,
                                       ASCENDSIM_SIZES, bool isBasicBlock = false) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     uint32_t rows = axis(shape, 0), columns = axis(padded, 1) * axis(padded, 2);
     if (isBasicBlock && (columns % LANES || rows % FLOATS_PER_BLOCK)) return false;
     uint32_t statistics = 2 * round_up(columns * FLOAT, BLOCK);
@@ -66,7 +66,7 @@ inline bool GetBatchNormMaxMinTmpSize(const ge::Shape& padded, const ge::Shape& 
 template <class Tiling>
 bool GetBatchNormNDTilingInfo(const ge::Shape& padded, const ge::Shape& shape, uint32_t bytes, uint32_t size,
                               bool reuses, Tiling& result, bool isBasicBlock = false) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     uint32_t most, least;
     if (padded.GetDimNum() != 3 || shape.GetDimNum() != 3) return false;
     ::BatchNormTiling tiling = {axis(shape, 0), axis(padded, 1) * axis(padded, 2)};
@@ -80,7 +80,7 @@ bool GetBatchNormNDTilingInfo(const ge::Shape& padded, const ge::Shape& shape, u
 // The shape is NCHW.
 inline void GetGroupNormMaxMinTmpSize(const ge::Shape& shape, uint32_t size, bool reuses, uint32_t groups,
                                       ASCENDSIM_SIZES) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     uint32_t plane = round_up(axis(shape, 2) * axis(shape, 3), BLOCK / size) * FLOAT;
     uint32_t copies = reuses && size == FLOAT ? 2 : 3,
              statistics = 2 * round_up(axis(shape, 0) * groups * FLOAT, BLOCK);
@@ -89,7 +89,7 @@ inline void GetGroupNormMaxMinTmpSize(const ge::Shape& shape, uint32_t size, boo
 }
 template <class Tiling>
 void GetGroupNormNDTilingInfo(const ge::Shape& shape, uint32_t, uint32_t size, bool, uint32_t groups, Tiling& result) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     uint32_t plane = axis(shape, 2) * axis(shape, 3), pitch = round_up(plane, BLOCK / size);
     uint32_t members = groups ? axis(shape, 1) / groups : 0;
     ::GroupNormTiling tiling = {
@@ -101,14 +101,14 @@ void GetGroupNormNDTilingInfo(const ge::Shape& shape, uint32_t, uint32_t size, b
 
 inline bool GetDeepNormMaxMinTmpSize(const ge::Shape& shape, uint32_t size, bool reuses, bool isBasicBlock,
                                      ASCENDSIM_SIZES) {
-    if (isBasicBlock && !ascendsim::sizes::is_basic(shape)) return false;
+    if (isBasicBlock && !ascendsim_sizes::is_basic(shape)) return false;
     GetLayerNormMaxMinTmpSize(shape, size, reuses, most, least);
     return true;
 }
 template <class Tiling>
 bool GetDeepNormTilingInfo(const ge::Shape& padded, const ge::Shape& shape, uint32_t bytes, uint32_t size, bool reuses,
                            bool isBasicBlock, Tiling& result) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     constexpr uint32_t WIDEST = 2040;
     uint32_t most = 0, least = 0;
     if (!GetDeepNormMaxMinTmpSize(padded, size, reuses, isBasicBlock, most, least) || bytes < least) return false;
@@ -119,7 +119,7 @@ bool GetDeepNormTilingInfo(const ge::Shape& padded, const ge::Shape& shape, uint
 }
 
 inline bool GetRmsNormMaxMinTmpSize(const ge::Shape& shape, uint32_t size, ASCENDSIM_SIZES, bool isBasicBlock = false) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     constexpr uint32_t WIDEST_BASIC = 2047;
     if (isBasicBlock && (!is_basic(shape) || axis(shape, 2) > WIDEST_BASIC)) return false;
     uint32_t row = axis(shape, 2) * (size == HALF ? 2 : 1);
@@ -129,7 +129,7 @@ inline bool GetRmsNormMaxMinTmpSize(const ge::Shape& shape, uint32_t size, ASCEN
 template <class Tiling>
 bool GetRmsNormTilingInfo(const ge::Shape& padded, const ge::Shape& shape, uint32_t bytes, uint32_t size,
                           Tiling& result, bool isBasicBlock = false) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     uint32_t most = 0, least = 0;
     if (!pads(padded, shape, size) || !GetRmsNormMaxMinTmpSize(padded, size, most, least, isBasicBlock)) return false;
     if (bytes < least) return false;
@@ -142,14 +142,14 @@ bool GetRmsNormTilingInfo(const ge::Shape& padded, const ge::Shape& shape, uint3
 // These take the shape (rows, width).
 inline void GetNormalizeMaxMinTmpSize(const ge::Shape& shape, uint32_t weightSize, uint32_t size, bool, bool, bool,
                                       ASCENDSIM_SIZES) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     uint32_t rows = round_up(axis(shape, 0), FLOATS_PER_BLOCK), row = round_up(axis(shape, 1), BLOCK / size) * FLOAT;
     most = on_950() ? 0 : 2 * (rows + 1) * row;
     least = on_950() ? 0 : std::max(rows * FLOAT, (weightSize == FLOAT ? 2 : 4) * row);
 }
 inline void GetLayerNormMaxMinTmpSize(const ge::Shape& shape, uint32_t size, bool reuses, bool givesRstd,
                                       bool isOnlyOutput, ASCENDSIM_SIZES) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     GetNormalizeMaxMinTmpSize(shape, size, size, reuses, givesRstd, isOnlyOutput, most, least);
     uint32_t rows = axis(shape, 0), partial_sums = round_up(divide_up(last_axis(shape), LANES), REPEAT / HALF);
     uint32_t more = on_950() ? (partial_sums + (givesRstd ? 1 : 2) * rows) * FLOAT : round_up(rows * FLOAT, BLOCK);
@@ -157,37 +157,37 @@ inline void GetLayerNormMaxMinTmpSize(const ge::Shape& shape, uint32_t size, boo
 }
 template <class Tiling>
 void GetLayerNormNDTilingInfo(const ge::Shape& shape, uint32_t, uint32_t, bool, bool, Tiling& result) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     ::LayerNormSeparateTiling tiling;
     tiling.aLength = on_950() ? 0 : axis(shape, 0), tiling.rLength = last_axis(shape);
     hand_over(tiling, result);
 }
 
 inline void GetLayerNormGradMaxMinTmpSize(const ge::Shape& shape, uint32_t size, bool reuses, ASCENDSIM_SIZES) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     uint32_t width = axis(shape, 2), per_row = width * size * (size == HALF ? 9 : reuses ? 4 : 6);
     most = per_row * std::max(rows_in(shape), width), least = per_row * std::min(rows_in(shape), width);
     if (on_950()) most = least = reuses && size == FLOAT ? 0 : 2 * round_up(width * FLOAT, BLOCK);
 }
 template <class Tiling>
 void GetLayerNormGradNDTilingInfo(const ge::Shape& shape, uint32_t, uint32_t, bool, Tiling& result) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     hand_over(with_shape<::LayerNormGradTiling>(shape, axis(shape, 3)), result);
 }
 
 inline void GetLayerNormGradBetaMaxMinTmpSize(const ge::Shape& shape, uint32_t size, bool, ASCENDSIM_SIZES) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     least = axis(shape, 2) * FLOAT * (size == HALF ? 4 : 2), most = rows_in(shape) * least;
 }
 template <class Tiling>
 void GetLayerNormGradBetaNDTilingInfo(const ge::Shape& shape, uint32_t, uint32_t, bool, Tiling& result) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     hand_over(with_shape<::LayerNormGradBetaTiling>(shape, axis(shape, 3)), result);
 }
 
 inline void GetWelfordUpdateMaxMinTmpSize(const ge::Shape& shape, uint32_t size, uint32_t, bool reuses, bool,
                                           ASCENDSIM_SIZES) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     least = on_950() ? 0
                      : REPEAT * (size == HALF ? 3
                                  : reuses     ? 1
@@ -195,7 +195,7 @@ inline void GetWelfordUpdateMaxMinTmpSize(const ge::Shape& shape, uint32_t size,
     most = divide_up(rows_in(shape), LANES) * least;
 }
 inline void GetWelfordFinalizeMaxMinTmpSize(const ge::Shape& shape, uint32_t, bool, ASCENDSIM_SIZES) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     least = 4 * REPEAT, most = 2 * REPEAT + 2 * std::max(REPEAT, axis(shape, 0) * FLOAT);
     uint32_t partial_sums = round_up(power_of_two_within(last_axis(shape)) / LANES, REPEAT / HALF);
     if (on_950()) most = least = (last_axis(shape) + partial_sums) * FLOAT;

@@ -7,17 +7,17 @@ namespace AscendC {
 
 #define ASCENDSIM_QUANTISATION(Name, Inverse)                                                            \
     inline void Get##Name##MaxMinTmpSize(const ge::Shape& shape, uint32_t, ASCENDSIM_SIZES) {            \
-        using namespace ascendsim::sizes;                                                                \
+        using namespace ascendsim_sizes;                                                                 \
         least = 2 * REPEAT, most = std::max(least, round_up(count_of(shape) * HALF, BLOCK));             \
     }                                                                                                    \
     inline void Get##Name##TmpBufferFactorSize(ASCENDSIM_FACTORS) { temporaries = 2, extra = 0; }        \
     inline void Get##Inverse##MaxMinTmpSize(const ge::Shape& shape, uint32_t, ASCENDSIM_SIZES) {         \
-        using namespace ascendsim::sizes;                                                                \
+        using namespace ascendsim_sizes;                                                                 \
         uint32_t fixed = REPEAT + BLOCK + last_axis(shape) * FLOAT;                                      \
         least = fixed + last_axis(shape) * FLOAT, most = fixed + count_of(shape) * FLOAT;                \
     }                                                                                                    \
     inline void Get##Inverse##TmpBufferFactorSize(const ge::Shape& shape, ASCENDSIM_FACTORS) {           \
-        using namespace ascendsim::sizes;                                                                \
+        using namespace ascendsim_sizes;                                                                 \
         temporaries = shape.GetDimNum() == 1 ? 2 : 1, extra = LANES + FLOATS_PER_BLOCK + axis(shape, 1); \
     }
 ASCENDSIM_QUANTISATION(AscendQuant, AscendDequant)
@@ -26,7 +26,7 @@ ASCENDSIM_QUANTISATION(Quantize, Dequantize)
 
 inline void GetAscendAntiQuantMaxMinTmpSize(const ge::Shape& src, const ge::Shape& scale, bool isTranspose,
                                             ge::DataType, ge::DataType result, ASCENDSIM_SIZES) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     uint32_t scales = count_of(scale);
     most = scales == 1   ? count_of(src) * FLOAT
            : isTranspose ? scales * (2 * BLOCK + REPEAT)

@@ -3,7 +3,7 @@
 
 #include "library/host/common.h"
 
-namespace ascendsim::sizes {
+namespace AscendC::ascendsim_sizes {
 
 // What is left of an axis once its end has been folded onto its start. The vendor halves it only for several rows.
 inline uint32_t folded(uint32_t length, uint32_t rows) {
@@ -40,14 +40,14 @@ inline uint32_t for_products(Dims shape, ge::DataType dtype, bool along_rows, bo
     return REPEAT + (reuses ? 0 : std::max(BLOCK, folded(axis(shape, 1), rows) * FLOAT) + rows * BLOCK);
 }
 
-}  // namespace ascendsim::sizes
+}  // namespace AscendC::ascendsim_sizes
 
 namespace AscendC {
 
 #define ASCENDSIM_REDUCTION(Name, size)                                                                           \
     inline void GetReduce##Name##MaxMinTmpSize(const ge::Shape& shape, ge::DataType dtype, ReducePattern pattern, \
                                                bool, bool reuses, ASCENDSIM_SIZES) {                              \
-        most = least = ascendsim::sizes::size(shape, dtype, pattern == ReducePattern::AR, reuses);                \
+        most = least = ascendsim_sizes::size(shape, dtype, pattern == ReducePattern::AR, reuses);                 \
     }
 ASCENDSIM_REDUCTION(Sum, for_sums)
 ASCENDSIM_REDUCTION(Mean, for_sums)
@@ -59,13 +59,13 @@ ASCENDSIM_REDUCTION(All, for_truths)
 #undef ASCENDSIM_REDUCTION
 
 inline void GetSumMaxMinTmpSize(uint32_t columns, uint32_t size, bool, ASCENDSIM_SIZES) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     most = least = round_up(divide_up(columns * size, REPEAT) * size, BLOCK);
 }
 
 // The vendor counts a byte, not an element, for each partial sum.
 inline void GetMeanMaxMinTmpSize(uint32_t columns, uint32_t size, uint32_t totalSize, bool, ASCENDSIM_SIZES) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     bool widens = size == HALF && totalSize == FLOAT;
     most = least = round_up(divide_up(columns * (widens ? FLOAT : size), REPEAT), BLOCK) +
                    (widens ? round_up(columns, BLOCK / HALF) * FLOAT : 0);
@@ -73,12 +73,12 @@ inline void GetMeanMaxMinTmpSize(uint32_t columns, uint32_t size, uint32_t total
 inline void GetMeanTmpBufferFactorSize(uint32_t, ASCENDSIM_FACTORS) { temporaries = 1, extra = 0; }
 
 inline void GetReduceXorSumMaxMinTmpSize(const ge::Shape& shape, uint32_t size, bool reuses, ASCENDSIM_SIZES) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     most = least = (reuses ? 2 : 3) * std::max(count_of(shape) * size, REPEAT);
 }
 
 inline void GetCumSumMaxMinTmpSize(const ge::Shape& shape, uint32_t size, bool isLastAxis, bool, ASCENDSIM_SIZES) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     constexpr uint32_t TRANSPOSED_ROWS = 16;
     uint32_t rows = axis(shape, 0), columns = axis(shape, 1), per_row = columns * size * (size == HALF ? 3 : 2);
     least = isLastAxis ? TRANSPOSED_ROWS * per_row : size == HALF ? rows * columns * FLOAT : 0;

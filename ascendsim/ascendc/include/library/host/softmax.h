@@ -4,10 +4,10 @@
 #include "library/host/common.h"
 #include "library/softmax_tiling.h"
 
-namespace ascendsim::sizes {
+namespace AscendC::ascendsim_sizes {
 
 // Its sizes are in floats.
-struct Rows : softmax::Matrix {
+struct Rows : ascendsim::softmax::Matrix {
     uint32_t size, per_block;
 
     Rows(Dims shape, uint32_t element_size)
@@ -39,13 +39,13 @@ struct Rows : softmax::Matrix {
     }
 };
 
-}  // namespace ascendsim::sizes
+}  // namespace AscendC::ascendsim_sizes
 
 namespace AscendC {
 
 #define ASCENDSIM_SOFTMAX_SIZE(Name, parameters, ...)                                       \
     inline uint32_t Get##Name##TmpSize(const ge::Shape& shape, ASCENDSIM_OPEN parameters) { \
-        using namespace ascendsim::sizes;                                                   \
+        using namespace ascendsim_sizes;                                                    \
         Rows matrix(shape, size);                                                           \
         return FLOAT * (__VA_ARGS__);                                                       \
     }
@@ -68,7 +68,7 @@ ASCENDSIM_SOFTMAX_SIZE(SoftMaxGradMin, (uint32_t size, bool isFront, bool),
 
 inline uint32_t GetSoftMaxFlashV2MaxTmpSize(const ge::Shape& shape, uint32_t dataSize, uint32_t statisticSize,
                                             bool isUpdate, bool isBasicBlock = false, bool = false) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     Rows matrix(shape, statisticSize);
     bool as_basic = isBasicBlock && matrix.is_basic();
     uint32_t rows = matrix.rows, row = matrix.flash_row(dataSize, matrix.per_block, as_basic);
@@ -82,7 +82,7 @@ inline uint32_t GetSoftMaxFlashV2MaxTmpSize(const ge::Shape& shape, uint32_t dat
 
 inline uint32_t GetSoftMaxFlashV2MinTmpSize(const ge::Shape& shape, uint32_t dataSize, uint32_t statisticSize,
                                             bool isUpdate, bool isBasicBlock = false, bool isPacked = false) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     Rows matrix(shape, statisticSize);
     if (on_950() && isUpdate) return FLOAT * matrix.updated_on_950(dataSize);
     if (on_950()) {
@@ -96,36 +96,36 @@ inline uint32_t GetSoftMaxFlashV2MinTmpSize(const ge::Shape& shape, uint32_t dat
 
 template <class Tiling>
 void SoftMaxTilingFunc(const ge::Shape& shape, uint32_t size, uint32_t bytes, Tiling& result) {
-    ascendsim::sizes::Rows matrix(shape, size);
-    ascendsim::sizes::hand_over(matrix.tiling(bytes, matrix.plain_row()), result);
+    ascendsim_sizes::Rows matrix(shape, size);
+    ascendsim_sizes::hand_over(matrix.tiling(bytes, matrix.plain_row()), result);
 }
 template <class Tiling>
 void LogSoftMaxTilingFunc(const ge::Shape& shape, uint32_t size, uint32_t bytes, Tiling& result) {
-    ascendsim::sizes::Rows matrix(shape, size);
-    ascendsim::sizes::hand_over(matrix.tiling<::LogSoftMaxTiling>(bytes, matrix.plain_row()), result);
+    ascendsim_sizes::Rows matrix(shape, size);
+    ascendsim_sizes::hand_over(matrix.tiling<::LogSoftMaxTiling>(bytes, matrix.plain_row()), result);
 }
 template <class Tiling>
 void SoftMaxFlashTilingFunc(const ge::Shape& shape, uint32_t size, uint32_t bytes, Tiling& result,
                             bool isUpdate = false) {
-    ascendsim::sizes::Rows matrix(shape, size);
-    ascendsim::sizes::hand_over(matrix.tiling(bytes, isUpdate ? matrix.updated_row() : matrix.plain_row()), result);
+    ascendsim_sizes::Rows matrix(shape, size);
+    ascendsim_sizes::hand_over(matrix.tiling(bytes, isUpdate ? matrix.updated_row() : matrix.plain_row()), result);
 }
 template <class Tiling>
 void SoftMaxGradTilingFunc(const ge::Shape& shape, uint32_t size, uint32_t bytes, Tiling& result,
                            bool isFront = false) {
-    ascendsim::sizes::Rows matrix(shape, size);
-    ascendsim::sizes::hand_over(matrix.tiling(bytes, matrix.gradient_row(isFront)), result);
+    ascendsim_sizes::Rows matrix(shape, size);
+    ascendsim_sizes::hand_over(matrix.tiling(bytes, matrix.gradient_row(isFront)), result);
 }
 template <class Tiling>
 void SoftMaxFlashV2TilingFunc(const ge::Shape& shape, uint32_t dataSize, uint32_t statisticSize, uint32_t bytes,
                               Tiling& result, bool, bool isBasicBlock = false, bool isPacked = false) {
-    ascendsim::sizes::Rows matrix(shape, statisticSize);
-    ascendsim::sizes::hand_over(matrix.cut_for_flash(dataSize, statisticSize, bytes, isBasicBlock, isPacked), result);
+    ascendsim_sizes::Rows matrix(shape, statisticSize);
+    ascendsim_sizes::hand_over(matrix.cut_for_flash(dataSize, statisticSize, bytes, isBasicBlock, isPacked), result);
 }
 
 inline void GetSoftMaxFlashV3MaxMinTmpSize(const ge::Shape& shape, uint32_t, uint32_t statisticSize, ASCENDSIM_SIZES,
                                            bool isUpdate, bool = false) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     Rows matrix(shape, statisticSize);
     least = FLOAT * matrix.shifted_row(), most = matrix.rows * least;
     if (on_950()) most = least = FLOAT * matrix.rows * (matrix.plain_row() - (isUpdate ? 0 : matrix.per_block));
@@ -133,13 +133,13 @@ inline void GetSoftMaxFlashV3MaxMinTmpSize(const ge::Shape& shape, uint32_t, uin
 template <class Tiling>
 void SoftMaxFlashV3TilingFunc(const ge::Shape& shape, uint32_t, uint32_t statisticSize, uint32_t bytes, Tiling& result,
                               bool, bool = false) {
-    ascendsim::sizes::Rows matrix(shape, statisticSize);
+    ascendsim_sizes::Rows matrix(shape, statisticSize);
     uint32_t piece = matrix.in_whole_tiles(matrix.rows_that_fit(bytes, matrix.shifted_row()));
-    ascendsim::sizes::hand_over(matrix.cut(piece, matrix.per_block), result);
+    ascendsim_sizes::hand_over(matrix.cut(piece, matrix.per_block), result);
 }
 
 inline bool IsBasicBlockInSoftMax(const ::SoftMaxTiling& tiling, uint32_t size = 2) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     constexpr uint32_t WIDEST = 2048;
     return size && tiling.tailM == 0 && tiling.srcK >= REPEAT / size && tiling.srcK < WIDEST &&
            tiling.srcK % LANES == 0;

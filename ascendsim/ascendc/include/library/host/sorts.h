@@ -3,7 +3,7 @@
 
 #include "library/host/common.h"
 
-namespace ascendsim::sizes {
+namespace AscendC::ascendsim_sizes {
 
 constexpr uint32_t PROPOSAL = 8, INDEX = 4, SORTED_AT_ONCE = 32, BUCKETS = 256, SMALL_MODE_MASK = 64;
 
@@ -14,26 +14,26 @@ inline uint32_t for_radix_sort(uint32_t count, uint32_t key, uint32_t index, boo
     return BUCKETS * HALF + per_key * round_up(count, SORTED_AT_ONCE);
 }
 
-}  // namespace ascendsim::sizes
+}  // namespace AscendC::ascendsim_sizes
 
 namespace AscendC {
 
 inline void GetSortMaxMinTmpSize(const ge::Shape& shape, ge::DataType key, ge::DataType index, bool reuses,
                                  const SortConfig& config, ASCENDSIM_SIZES) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     most = least = config.type == SortType::MERGE_SORT
                        ? PROPOSAL * count_of(shape)
                        : for_radix_sort(count_of(shape), size_of(key), size_of(index), reuses, config);
 }
 
-inline uint32_t GetConcatTmpSize(ascendsim::sizes::Platform, uint32_t, uint32_t) { return 0; }
-inline uint32_t GetSortTmpSize(ascendsim::sizes::Platform, uint32_t count, uint32_t) {
-    return count * ascendsim::sizes::PROPOSAL;
+inline uint32_t GetConcatTmpSize(ascendsim_sizes::Platform, uint32_t, uint32_t) { return 0; }
+inline uint32_t GetSortTmpSize(ascendsim_sizes::Platform, uint32_t count, uint32_t) {
+    return count * ascendsim_sizes::PROPOSAL;
 }
 
-inline bool GetTopKMaxMinTmpSize(ascendsim::sizes::Platform, int32_t inner, int32_t rows, bool, bool hasIndices,
+inline bool GetTopKMaxMinTmpSize(ascendsim_sizes::Platform, int32_t inner, int32_t rows, bool, bool hasIndices,
                                  TopKMode mode, bool isLargest, uint32_t, ASCENDSIM_SIZES) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     uint32_t positions = hasIndices ? 0 : INDEX, negated = on_950() || isLargest ? 0 : FLOAT;
     most = least = mode == TopKMode::TOPK_NORMAL
                        ? inner * (2 * PROPOSAL + positions)
@@ -44,7 +44,7 @@ inline bool GetTopKMaxMinTmpSize(ascendsim::sizes::Platform, int32_t inner, int3
 // For the 950's selection by radix.
 inline bool GetTopKMaxMinTmpSize(int32_t inner, int32_t rows, int32_t k, bool reuses, bool hasIndices, TopKMode mode,
                                  bool isLargest, ge::DataType dtype, const TopKConfig& config, ASCENDSIM_SIZES) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     uint32_t size = size_of(dtype), length = inner;
     bool is_unsigned =
         dtype == ge::DT_UINT8 || dtype == ge::DT_UINT16 || dtype == ge::DT_UINT32 || dtype == ge::DT_UINT64;
@@ -58,9 +58,9 @@ inline bool GetTopKMaxMinTmpSize(int32_t inner, int32_t rows, int32_t k, bool re
 }
 
 template <class Tiling>
-bool TopKTilingFunc(ascendsim::sizes::Platform platform, int32_t inner, int32_t rows, int32_t k, uint32_t size,
+bool TopKTilingFunc(ascendsim_sizes::Platform platform, int32_t inner, int32_t rows, int32_t k, uint32_t size,
                     bool hasIndices, TopKMode mode, bool isLargest, Tiling& result) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     if (size == 0) return false;
     uint32_t bytes = 0;
     GetTopKMaxMinTmpSize(platform, inner, rows, false, hasIndices, mode, isLargest, size, bytes, bytes);

@@ -3,7 +3,7 @@
 
 #include "library/host/common.h"
 
-namespace ascendsim::sizes {
+namespace AscendC::ascendsim_sizes {
 
 constexpr uint32_t SIDE = 16, FRACTAL = SIDE * SIDE;
 
@@ -26,13 +26,13 @@ inline ::ConfusionTransposeTiling transposing(Dims shape, uint32_t size, AscendC
     return {per_block, first, second, width, joined, divide_up(joined, SIDE), rows};
 }
 
-}  // namespace ascendsim::sizes
+}  // namespace AscendC::ascendsim_sizes
 
 namespace AscendC {
 
 #define ASCENDSIM_TRANSPOSE(Name)                                                                                 \
     inline void Get##Name##MaxMinTmpSize(const ge::Shape& shape, uint32_t size, uint32_t type, ASCENDSIM_SIZES) { \
-        using namespace ascendsim::sizes;                                                                         \
+        using namespace ascendsim_sizes;                                                                          \
         if (static_cast<TransposeType>(type) <= TransposeType::TRANSPOSE_NZ2NZ_0213) {                            \
             least = FRACTAL * size, most = divide_up(axis(shape, 2), SIDE) * least;                               \
         } else {                                                                                                  \
@@ -42,7 +42,7 @@ namespace AscendC {
     }                                                                                                             \
     template <class Tiling>                                                                                       \
     void Get##Name##TilingInfo(const ge::Shape& shape, uint32_t, uint32_t size, uint32_t type, Tiling& result) {  \
-        using namespace ascendsim::sizes;                                                                         \
+        using namespace ascendsim_sizes;                                                                          \
         hand_over(transposing(shape, size, static_cast<TransposeType>(type)), result);                            \
     }
 ASCENDSIM_TRANSPOSE(Transpose)
@@ -51,13 +51,13 @@ ASCENDSIM_TRANSPOSE(ConfusionTranspose)
 
 template <class Tiling>
 void GetConfusionTransposeOnlyTilingInfo(const ge::Shape& shape, uint32_t, uint32_t size, Tiling& result) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     hand_over(transposing(shape, size, TransposeType::TRANSPOSE_ND2ND_ONLY), result);
 }
 
-inline bool GetTransDataMaxMinTmpSize(ascendsim::sizes::Platform, const ge::Shape& src, const ge::Shape& dst,
+inline bool GetTransDataMaxMinTmpSize(ascendsim_sizes::Platform, const ge::Shape& src, const ge::Shape& dst,
                                       ge::DataType, const TransDataConfig& config, ASCENDSIM_SIZES) {
-    using namespace ascendsim::sizes;
+    using namespace ascendsim_sizes;
     bool unblocks = config.dstFormat == DataFormat::NCDHW;
     DataFormat blocked = unblocks ? config.srcFormat : config.dstFormat;
     if (!unblocks && config.srcFormat != DataFormat::NCDHW) return false;
