@@ -10,9 +10,10 @@ import numpy as np
 from ...arrays import as_array, as_flag, is_tensor
 from ...lang import Output
 from .definitions import Attribute, Combination, Definition, Parameter
+from .formats import checked_formats
 from .toolkit import CODE_OF, DATA_TYPES, dtype_name
 
-DETERMINISTIC = "deterministic"
+DETERMINISTIC, FORMATS = "deterministic", "formats"
 MOST_AXES = 25  # of the framework's shapes
 _MOST_SHOWN = 12  # combinations, in a message
 _EMPTY = inspect.Parameter.empty
@@ -49,14 +50,14 @@ def _default(attribute: Attribute) -> Any:
 
 
 def signature_of(definition: Definition) -> inspect.Signature:
-    """Inputs go by position or by name. Attributes, `deterministic` and outputs go by name."""
+    """Inputs go by position or by name. Attributes, `deterministic`, `formats` and outputs go by name."""
     by_position, by_name = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY
     parameters: dict[str, inspect.Parameter] = {}
     may_be_absent = False
     for it in definition.inputs:
         may_be_absent |= it.is_optional
         parameters[it.key] = inspect.Parameter(it.key, by_position, default=None if may_be_absent else _EMPTY)
-    named = [*((it.key, _default(it)) for it in definition.attributes), (DETERMINISTIC, False)]
+    named = [*((it.key, _default(it)) for it in definition.attributes), (DETERMINISTIC, False), (FORMATS, None)]
     for key, default in (*named, *((it.key, None) for it in definition.outputs)):
         parameters.setdefault(key, inspect.Parameter(key, by_name, default=default))
     return inspect.Signature(list(parameters.values()))
@@ -111,6 +112,8 @@ class Binder:
         arguments = {it.key: self._tensors(it, given[it.key], converted) for it in definition.inputs}
         arguments |= {it.key: _attribute(it.key, it.kind, given[it.key]) for it in definition.attributes}
         arguments.setdefault(DETERMINISTIC, as_flag(DETERMINISTIC, given[DETERMINISTIC]))
+        if FORMATS not in arguments and given[FORMATS] is not None:
+            arguments[FORMATS] = checked_formats(definition, given[FORMATS])
         for it in definition.outputs:
             if given[it.key] is False and not it.is_optional:
                 raise ValueError(f"{it.key} is not an optional output, so it cannot be left out with False")

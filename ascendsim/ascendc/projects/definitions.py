@@ -101,16 +101,21 @@ class Definition:
                 raise BuildError(
                     f"{self.op_type} lists {len(it.dtypes)} dtypes for {it.name}, and {columns} for another"
                 )
-        sources = [(self._followed(it, "dtype_of"), self._followed(it, "format_of")) for it in parameters]
+        sources = [self._followed(it, "dtype_of") for it in parameters]
         for column in range(columns):
             choices = [it.any_dtype or it.dtypes[column : column + 1] or [UNDEFINED] for it in parameters]
             if columns * math.prod(map(len, choices)) > _MOST_COMBINATIONS:
                 raise BuildError(f"{self.op_type} has more than {_MOST_COMBINATIONS} combinations of dtypes")
-            listed = [it.any_format or it.formats[column : column + 1] or [ND] for it in parameters]
+            listed = [self.formats_of(it, column) for it in parameters]
             formats = [ND if ND in it else it[0] for it in listed]
             for dtypes in itertools.product(*choices):
-                forms = tuple(Form(dtypes[dtype], formats[format]) for dtype, format in sources)
+                forms = tuple(Form(dtypes[source], format) for source, format in zip(sources, formats, strict=True))
                 yield Combination(column, forms[: len(self.inputs)], forms[len(self.inputs) :])
+
+    def formats_of(self, parameter: Parameter, column: int) -> Sequence[int]:
+        """Those that it takes in one column."""
+        source = (*self.inputs, *self.outputs)[self._followed(parameter, "format_of")]
+        return source.any_format or source.formats[column : column + 1] or [ND]
 
     def input_updated_by(self, output: Parameter) -> Parameter | None:
         """An output that has an input's name is that input's memory."""

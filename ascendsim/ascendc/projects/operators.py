@@ -152,7 +152,7 @@ def operator(
 ) -> Operator:
     """The project in `folder`, which holds op_host and op_kernel, as an operator for `simulate`, `judge` and the rest.
 
-    Its inputs are the call's arguments, and its attributes and `deterministic` are keywords.
+    Its inputs are the call's arguments, and its attributes, `deterministic` and `formats` are keywords.
     reference: what is right. It is given the inputs and attributes that it names.
     rtol, atol: a float is also right if |observed - expected| <= atol + rtol * |expected|.
     defines, include: as the compiler's -D and -I, for the host files and the kernel.

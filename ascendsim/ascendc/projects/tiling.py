@@ -12,8 +12,9 @@ from ...arrays import as_array
 from ...chips import Chip
 from ...findings import Finding, KernelError, Kind, Location
 from ..errors import BuildError, NotModelledError
-from .binding import DETERMINISTIC, Reference, fitting, members
+from .binding import DETERMINISTIC, FORMATS, Reference, fitting, members
 from .definitions import Combination, Form, Parameter
+from .formats import Formats
 from .host import Host, Tensor, Tensors, logged_errors
 from .toolkit import CODE_OF, DATA_TYPES, FORMAT_NAMES, ND, dtype_name
 
@@ -43,12 +44,15 @@ class Call:
         self._host, self._definition, self._chip = host, host.definition, chip
         self._arguments, self._reference = arguments, reference
         self._reasons: list[str] = []
+        given = arguments.get(FORMATS)  # unless the operator has a parameter of that name
+        self._formats = Formats(host.definition, given if isinstance(given, Mapping) else {})
 
     def _given(self, parameter: Parameter) -> tuple[Any, ...]:
         return members(self._arguments.get(parameter.key))
 
     def _ask(self, question: str, combination: Combination, shapes: Sequence[Sequence[Shape]]) -> dict[str, Any]:
         __tracebackhide__ = True
+        combination = self._formats.seen_by_host(combination)
         inputs: Tensors = [
             [
                 Tensor(form, it.shape or (1,) * parameter.is_scalar, it.tobytes() if self._host.reads(at) else None)
@@ -97,7 +101,7 @@ class Call:
         """Where the inputs leave the outputs' dtypes open, InferDataType decides, and failing that the reference."""
         __tracebackhide__ = True
         found = sorted(
-            fitting(self._definition, self._arguments),
+            self._formats.fitting(fitting(self._definition, self._arguments)),
             key=lambda it: (
                 any(form.dtype not in DATA_TYPES for form in it.outputs),
                 sum(form.format != ND for form in (*it.inputs, *it.outputs)),

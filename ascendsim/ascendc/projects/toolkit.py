@@ -73,7 +73,8 @@ _OTHER_NAMES = {
         "extended_kernel_context kernel_context kernel_run_context compute_node_info tiling_data shape storage_shape "
         "tensor continuous_vector runtime_attrs range stride",
     ),
-    "graph/types.h": _under("graph", "utils/type_utils ge_error_codes ascend_string operator tensor"),
+    "graph/types.h": _under("graph", "utils/type_utils ge_error_codes ascend_string operator tensor graph")
+    + ["utils/extern_math_util.h"],
     "platform/platform_infos_def.h": _under("platform", "platform_info platform_info_def soc_spec"),
     "tiling/platform/platform_ascendc.h": _under(".", "platform/platform_ascendc aclnn/opdev/platform"),
     "tiling/template_argument.h": _under("ascendc/host_api/tiling utils/tiling", "template_argument"),
@@ -90,7 +91,9 @@ _OTHER_NAMES = {
     "op_kernel/math_util.h": _under("op_common", "op_kernel/math_util"),
     "op_kernel/platform_util.h": _under("op_common", "op_kernel/platform_util"),
     "graph/c_types.h": _under(".", "kernel_type"),
+    "tiling/tiling_api.h": _under("tiling", "math/log_tiling math/sign_tiling math/exp_tiling sort/sort_tiling_intf"),
     "kernel_operator.h": [
+        "simt_api/cpp/kernel_simt_math_intf.h",
         *_under(
             ". basic_api", "kernel_operator_intf kernel_operator_list_tensor_intf kernel_vec_intf kernel_basic_intf"
         ),

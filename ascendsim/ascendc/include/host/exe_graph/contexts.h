@@ -80,6 +80,8 @@ public:
     const AnchorInstanceInfo* GetOutputInstanceInfo(size_t ir_index) const { return outputs.anchor(ir_index); }
     const CompileTimeTensorDesc* GetInputTdInfo(size_t index) const { return inputs.at(index); }
     const CompileTimeTensorDesc* GetOutputTdInfo(size_t index) const { return outputs.at(index); }
+    CompileTimeTensorDesc* MutableInputTdInfo(size_t index) const { return inputs.at(index); }
+    CompileTimeTensorDesc* MutableOutputTdInfo(size_t index) const { return outputs.at(index); }
     const RuntimeAttrs* GetAttrs() const { return &attributes; }
 
     const char* type = "";
@@ -175,6 +177,11 @@ public:
     void* compile_info = nullptr;
 };
 
+#define ASCENDSIM_NO_VIEW(What, ...)                                       \
+    bool What##IsView(__VA_ARGS__) const { return false; }                 \
+    const Stride* Get##What##Stride(__VA_ARGS__) const { return nullptr; } \
+    int64_t Get##What##Offset(__VA_ARGS__) const { return 0; }
+
 class TilingContext : public ExtendedKernelContext {
 public:
     using ExtendedKernelContext::ExtendedKernelContext;
@@ -183,9 +190,11 @@ public:
     ASCENDSIM_INPUT_GETTERS(const StorageShape*, Shape, ascendsim::projects::storage_shape)
     const StorageShape* GetOutputShape(size_t index) const { return ascendsim::projects::storage_shape(output(index)); }
     // Every array is made contiguous.
-    bool InputIsView(size_t) const { return false; }
-    const Stride* GetInputStride(size_t) const { return nullptr; }
-    int64_t GetInputOffset(size_t) const { return 0; }
+    ASCENDSIM_NO_VIEW(Input, size_t)
+    ASCENDSIM_NO_VIEW(OptionalInput, size_t)
+    ASCENDSIM_NO_VIEW(RequiredInput, size_t)
+    ASCENDSIM_NO_VIEW(DynamicInput, size_t, size_t)
+    ASCENDSIM_NO_VIEW(Output, size_t)
 
     fe::PlatFormInfos* GetPlatformInfo() const { return &fe::PlatFormInfos::simulated(); }
     int32_t GetDeterministic() const { return deterministic; }

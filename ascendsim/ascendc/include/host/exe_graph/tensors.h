@@ -74,8 +74,13 @@ struct Range {
     void SetMax(T* value) { most = value; }
 };
 
+struct ExpandDimsType {};
+
 struct StorageFormat {
     ge::Format format = ge::FORMAT_ND;
+
+    StorageFormat() = default;
+    StorageFormat(ge::Format origin, ge::Format, ExpandDimsType) : format(origin) {}
 
     ge::Format GetOriginFormat() const { return format; }
     ge::Format GetStorageFormat() const { return format; }
@@ -85,6 +90,7 @@ struct CompileTimeTensorDesc : StorageFormat {
     ge::DataType dtype = ge::DT_UNDEFINED;
 
     ge::DataType GetDataType() const { return dtype; }
+    void SetDataType(ge::DataType value) { dtype = value; }
     const StorageFormat& GetFormat() const { return *this; }
 };
 

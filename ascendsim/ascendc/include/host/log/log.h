@@ -124,6 +124,7 @@ inline const char* GetSafeStr(const std::string& text) { return text.c_str(); }
 #define OP_LOGE_FOR_INVALID_CONFIG_WITH_REASON(...) ASCENDSIM_INVALID("setting", __VA_ARGS__)
 #define OP_LOGE_FOR_INVALID_CONFIGS_WITH_REASON(...) ASCENDSIM_INVALID("setting", __VA_ARGS__)
 #define OP_LOGE_FOR_INVALID_ARGUMENT_WITH_REASON(...) ASCENDSIM_INVALID("argument", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_GRAPH_NODE(...) ASCENDSIM_INVALID("node", __VA_ARGS__)
 #define OP_LOGE_WITH_INVALID_ATTR(...) ASCENDSIM_INVALID("attribute", __VA_ARGS__)
 #define OP_LOGE_WITH_INVALID_ATTR_SIZE(...) ASCENDSIM_INVALID("length", __VA_ARGS__)
 #define OP_LOGE_WITH_INVALID_INPUT(...) ASCENDSIM_INVALID("input", __VA_ARGS__)

@@ -129,6 +129,14 @@ uint32_t PlatformInfoManager::GetPlatformInfoWithOutSocVersion(PlatformInfo& pla
 
 namespace Ops::Base {
 
+// Weak, since a file of opbase may be linked too for its other functions.
+[[gnu::weak]] uint64_t LastPow2(uint64_t value) { return uint64_t{1} << (63 - __builtin_clzll(value | 1)); }
+
+[[gnu::weak]] const gert::Shape& EnsureNotScalar(const gert::Shape& shape) {
+    static const gert::Shape one_element = {1};
+    return shape.IsScalar() ? one_element : shape;
+}
+
 std::string ToString(ge::DataType dtype) { return ge::TypeUtils::DataTypeToSerialString(dtype); }
 std::string ToString(ge::Format format) { return ge::TypeUtils::FormatToSerialString(format); }
 

@@ -1,6 +1,7 @@
 // Rounding for tiling code. With a divisor of 0, a quotient is its dividend and an aligned value is 0.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -37,6 +38,16 @@ bool IsFloatEqual(T left, T right) {
     return left == right || std::abs(left - right) <= std::numeric_limits<T>::epsilon();
 }
 
-inline uint64_t LastPow2(uint64_t value) { return uint64_t{1} << (63 - __builtin_clzll(value | 1)); }
+uint64_t LastPow2(uint64_t value);
+
+struct SplitResult {
+    int32_t splitCount = 0;
+    int64_t splitFactor = 0, splitTailFactor = 0;
+};
+
+// A checkout of opbase defines these.
+bool SplitIntoEqualByParts(int64_t length, int32_t parts, SplitResult& result);
+bool SplitIntoEqualByFactor(int64_t length, int32_t factor, SplitResult& result);
+uint32_t MurmurHash(const void* bytes, uint32_t count, uint32_t seed = 271828);
 
 }  // namespace Ops::Base
