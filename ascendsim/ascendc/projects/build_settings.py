@@ -2,14 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from ...chips import ASCEND_910B, ASCEND_950
 
 SOCS = {ASCEND_910B: ("ascend910b", "ascend910_93"), ASCEND_950: ("ascend950", "ascend910_95")}
 _REPOSITORY_SETTINGS = "scripts/kernel/binary_config/ascendc_config.json"
 _KEYWORD = re.compile(r"[A-Z][A-Z_]+")
+_WITHOUT_FLUSH = frozenset(("--cce-no-dcache-flush", "-cce-aicore-dcci-before-kernel-end=false"))
 _TRUE = ("true", "on", "1")
 
 
@@ -53,8 +55,31 @@ def kernel_files(folder: Path, op_type: str, architecture: int) -> list[Path]:
     ]
 
 
-def kernel_defines(folder: Path, op_type: str, architecture: int) -> dict[str, str]:
-    options = (word for it in _commands_for(folder, op_type, architecture) for word in it.get("OPTIONS", ()))
+def _repository_setting(repository: Path | None, op_type: str, architecture: int, key: str) -> Any:
+    """An operator's setting for this chip, or None."""
+    for line in text_of(repository / _REPOSITORY_SETTINGS).splitlines() if repository else ():
+        # The vendor's scripts read it by lines too, and it is not always valid JSON as a whole.
+        found = re.search(rf'"name"\s*:\s*"{op_type}".*"{key}"\s*:\s*(true|false|\{{[^}}]*\}})', line)
+        socs = [soc for soc in SOCS[architecture] if f'"{soc}"' in line]
+        if found and socs:
+            setting = json.loads(found[1])
+            return setting if isinstance(setting, bool) else setting.get(socs[0])
+    return None
+
+
+def compiler_options(folder: Path, repository: Path | None, op_type: str, architecture: int) -> list[str]:
+    """The words that the project's build adds to the command for its kernel."""
+    listed = _repository_setting(repository, op_type, architecture, "compile_options") or []
+    commands = _commands_for(folder, op_type, architecture)
+    return [*" ".join(listed).split(), *(word for it in commands for word in it.get("OPTIONS", ()))]
+
+
+def flushes_cache(options: Iterable[str]) -> bool:
+    """Whether the scalar unit's cache is written back at the kernel's end."""
+    return _WITHOUT_FLUSH.isdisjoint(options)
+
+
+def kernel_defines(options: Iterable[str]) -> dict[str, str]:
     matches = (re.fullmatch(r"-D(\w+)(?:=([^$]*))?", option) for option in options)
     return {match[1]: match[2] or "1" for match in matches if match}
 
@@ -65,11 +90,5 @@ def auto_sync(folder: Path, repository: Path | None, op_type: str, architecture:
         options = re.findall(r"--cce-auto-sync=(\w+)", " ".join(command.get("OPTIONS", ())))
         if settings := command.get("AUTO_SYNC") or options:
             return settings[-1].lower() in _TRUE, "CMakeLists.txt"
-    for line in text_of(repository / _REPOSITORY_SETTINGS).splitlines() if repository else ():
-        # The vendor's scripts read it by lines too, and it is not always valid JSON as a whole.
-        found = re.search(rf'"name"\s*:\s*"{op_type}".*"auto_sync"\s*:\s*(true|false|\{{[^}}]*\}})', line)
-        socs = [soc for soc in SOCS[architecture] if f'"{soc}"' in line]
-        if found and socs:
-            setting = json.loads(found[1])
-            return setting if isinstance(setting, bool) else setting.get(socs[0], True), Path(_REPOSITORY_SETTINGS).name
-    return None
+    setting = _repository_setting(repository, op_type, architecture, "auto_sync")
+    return None if setting is None else (setting, Path(_REPOSITORY_SETTINGS).name)

@@ -119,7 +119,7 @@ class Layout:
 
     def host_include(self) -> tuple[Path, ...]:
         own = [self.folder / "op_host", self.folder, self.folder / "op_kernel", self.folder.parent]
-        common = [it / part for it in self._common() for part in ("", "op_host")]
+        common = [it / part for it in self._common() for part in ("", "op_host", "op_api")]
         borrowed = [it / "op_host" for it in self.dependencies]
         return _existing([*own, *filter(None, [self.repository]), *common, *borrowed])
 

@@ -84,7 +84,10 @@ class Project:
             if key not in self._variants or not self._variants[key].survey.files.is_current():
                 source = layout.kernel_source(architecture, host.definition.kernel_file)
                 defines = dtype_defines(host.definition, tiling.combination)
-                defines |= build_settings.kernel_defines(layout.folder, layout.op_type, architecture)
+                options = build_settings.compiler_options(
+                    layout.folder, layout.repository, layout.op_type, architecture
+                )
+                defines |= build_settings.kernel_defines(options)
                 unit = Unit(
                     source=source,
                     architecture=architecture,
@@ -94,6 +97,7 @@ class Project:
                     flags=tuple(f"-idirafter{it}" for it in (other_names(), *self._late_include)),
                 )
                 self._variants[key] = Variant(host, unit, tiling.key, self._settings.compiler)
+                self._variants[key].kernel.flushes_cache = build_settings.flushes_cache(options)
             return self._variants[key]
 
     def _tiled(self, chip: Chip, arguments: Mapping[str, Any]) -> tuple[Host, Tiling]:

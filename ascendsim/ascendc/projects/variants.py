@@ -87,7 +87,7 @@ class Variant:
     def fields(self, data: bytes) -> dict[str, Any]:
         """The tiling data as the kernel's struct reads it, or as 32-bit words where that is not known."""
         try:
-            structs = [] if self.instance.problem else self.kernel.build().signature.structs
+            structs = self.kernel.build().signature.structs
         except BuildError:  # which a launch will raise, and a plan need not
             structs = []
         named = {it["name"]: it for it in structs if it["size"] and it["fields"]}

@@ -47,6 +47,8 @@ class TilingData {
 public:
     static constexpr size_t CAPACITY = 1 << 20;
 
+    TilingData() { std::memset(bytes_, 0, CAPACITY); }  // an initialiser would clear it byte by byte, through the hooks
+
     size_t GetCapacity() const { return CAPACITY; }
     size_t GetDataSize() const { return size_; }
     void SetDataSize(size_t size) { size_ = size; }
@@ -65,7 +67,7 @@ public:
 
 private:
     size_t size_ = 0;
-    alignas(64) uint8_t bytes_[CAPACITY] = {};
+    alignas(64) uint8_t bytes_[CAPACITY];
 };
 
 class ComputeNodeInfo {

@@ -46,6 +46,7 @@ private:
 int GetSizeByDataType(DataType dtype);
 int64_t GetSizeInBytes(int64_t count, DataType dtype);
 inline int32_t GetPrimaryFormat(int32_t format) { return format & 0xff; }
+const char* GetFormatName(Format format);
 inline int32_t GetSubFormat(int32_t format) { return format >> 8 & 0xffff; }
 
 struct TypeUtils {

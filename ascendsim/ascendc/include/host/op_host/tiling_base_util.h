@@ -1,3 +1,4 @@
+// What most tilings ask first: which chip it is, and a shape that has at least one axis.
 #pragma once
 
 #include "register/op_impl_registry.h"

@@ -1,3 +1,4 @@
+// The sizes of a block and of a register, for kernels.
 #pragma once
 
 #include "kernel_operator.h"

@@ -15,15 +15,15 @@ constexpr uint32_t THIRTY_TWO = 32;
 
 #define __bf16 bfloat16_t
 #define __tiling_data_ptr__
-#define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, tiling) \
-    const Struct* name = reinterpret_cast<const Struct*>(tiling);
-#define COPY_TILING_WITH_STRUCT(Struct, from, name)                    \
-    const Struct name##_copy = ::ascendsim::read_tiling<Struct>(from); \
-    const Struct* name = &name##_copy;
+#define ENABLE_PRINTF()  // printf always works here
+#define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, tiling) Struct* name = (Struct*)(tiling);
+#define COPY_TILING_WITH_STRUCT(Struct, from, name)              \
+    Struct name##_copy = ::ascendsim::read_tiling<Struct>(from); \
+    Struct* name = &name##_copy;
 #define COPY_TILING_WITH_ARRAY(Type, length, from, name) \
     Type name##_copy[length];                            \
     memcpy(name##_copy, from, sizeof name##_copy);       \
-    const Type(*name)[length] = &name##_copy;
+    Type(*name)[length] = &name##_copy;
 
 #ifdef ASCENDSIM_SURVEY
 #undef __global__

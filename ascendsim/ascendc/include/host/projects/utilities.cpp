@@ -39,6 +39,8 @@ std::string TypeUtils::FormatToSerialString(Format format) {
     return names.count(format) ? names.at(format) + std::strlen("FORMAT_") : "RESERVED";
 }
 
+const char* GetFormatName(Format format) { return strdup(TypeUtils::FormatToSerialString(format).c_str()); }
+
 }  // namespace ge
 
 namespace gert {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 
 #include "register/op_impl_registry.h"
 #include "securec.h"
@@ -36,22 +37,25 @@ private:
     TilingDef& inner(const Field& field) const;
 
     std::vector<Field> fields_;
-    mutable std::vector<uint8_t> bytes_;
+    // A copy shares them, as the vendor's does, and tilings fill a nested struct through a copy of it.
+    std::shared_ptr<std::vector<uint8_t>> bytes_ = std::make_shared<std::vector<uint8_t>>();
     uint8_t* elsewhere_ = nullptr;
 };
 
 // Inline, since a program that tiles a Matmul uses these without a project's host library.
-inline size_t TilingDef::GetDataSize() const { return aligned(bytes_.size(), STRUCT_ALIGNMENT); }
-inline void* TilingDef::ascendsim_at(size_t offset) const { return (elsewhere_ ? elsewhere_ : bytes_.data()) + offset; }
+inline size_t TilingDef::GetDataSize() const { return aligned(bytes_->size(), STRUCT_ALIGNMENT); }
+inline void* TilingDef::ascendsim_at(size_t offset) const {
+    return (elsewhere_ ? elsewhere_ : bytes_->data()) + offset;
+}
 
 inline TilingDef& TilingDef::inner(const Field& field) const {
     return *reinterpret_cast<TilingDef*>(reinterpret_cast<intptr_t>(this) + field.inner);
 }
 
 inline size_t TilingDef::ascendsim_declare(const char* type, const char* name, size_t element_bytes, size_t length) {
-    size_t offset = aligned(bytes_.size(), element_bytes);
+    size_t offset = aligned(bytes_->size(), element_bytes);
     fields_.push_back({type, name, offset, element_bytes, length, 0});
-    bytes_.resize(offset + element_bytes * std::max<size_t>(length, 1));
+    bytes_->resize(offset + element_bytes * std::max<size_t>(length, 1));
     return offset;
 }
 
@@ -59,13 +63,13 @@ inline size_t TilingDef::ascendsim_nest(const char* name, const TilingDef& inner
     size_t offset = GetDataSize();
     ptrdiff_t distance = reinterpret_cast<intptr_t>(&inner) - reinterpret_cast<intptr_t>(this);
     fields_.push_back({inner.ascendsim_name_, name, offset, inner.GetDataSize(), 0, distance});
-    bytes_.resize(offset + inner.GetDataSize());
+    bytes_->resize(offset + inner.GetDataSize());
     return offset;
 }
 
 inline void TilingDef::SaveToBuffer(void* buffer, size_t capacity) const {
-    if (capacity < GetDataSize() || bytes_.empty()) return;
-    std::memmove(buffer, ascendsim_at(0), bytes_.size());
+    if (capacity < GetDataSize() || bytes_->empty()) return;
+    std::memmove(buffer, ascendsim_at(0), bytes_->size());
     for (const Field& it : fields_) {
         if (it.inner) inner(it).SaveToBuffer(static_cast<uint8_t*>(buffer) + it.offset, it.element_bytes);
     }
