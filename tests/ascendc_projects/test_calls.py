@@ -24,7 +24,7 @@ def test_a_project_runs_with_either_compiler(compiler):
 def test_the_definition_gives_the_signature():
     op = ascendc.operator(str(SCALE))
     assert op.name == "Scale"
-    assert str(inspect.signature(op.bind)) == "(x, bias=None, *, factor=2.0, deterministic=False, y=None)"
+    assert str(inspect.signature(op.bind)) == "(x, bias=None, *, factor=2.0, deterministic=False, formats=None, y=None)"
 
 
 def test_dtypes_and_options_choose_the_template_arguments():

@@ -81,6 +81,9 @@ class Layout:
         named = set(re.findall(r"\bascend\w+", code_of(self.definition).lower()))
         return [architecture for architecture, socs in build_settings.SOCS.items() if named & set(socs)]
 
+    def compiler_options(self, architecture: int) -> list[str]:
+        return build_settings.compiler_options(self.folder, self.repository, self.op_type, architecture)
+
     def neighbour(self, name: str) -> Path | None:
         """Another operator's folder: beside this one, or else anywhere in the repository."""
         roots = [self.folder.parent.parent, self.repository] if self.repository else []

@@ -84,9 +84,7 @@ class Project:
             if key not in self._variants or not self._variants[key].survey.files.is_current():
                 source = layout.kernel_source(architecture, host.definition.kernel_file)
                 defines = dtype_defines(host.definition, tiling.combination)
-                options = build_settings.compiler_options(
-                    layout.folder, layout.repository, layout.op_type, architecture
-                )
+                options = layout.compiler_options(architecture)
                 defines |= build_settings.kernel_defines(options)
                 unit = Unit(
                     source=source,

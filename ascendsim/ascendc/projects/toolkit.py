@@ -73,8 +73,10 @@ _OTHER_NAMES = {
         "extended_kernel_context kernel_context kernel_run_context compute_node_info tiling_data shape storage_shape "
         "tensor continuous_vector runtime_attrs range stride",
     ),
-    "graph/types.h": _under("graph", "utils/type_utils ge_error_codes ascend_string operator tensor graph")
-    + ["utils/extern_math_util.h"],
+    "graph/types.h": [
+        *_under("graph", "utils/type_utils ge_error_codes ascend_string operator tensor graph"),
+        "utils/extern_math_util.h",
+    ],
     "platform/platform_infos_def.h": _under("platform", "platform_info platform_info_def soc_spec"),
     "tiling/platform/platform_ascendc.h": _under(".", "platform/platform_ascendc aclnn/opdev/platform"),
     "tiling/template_argument.h": _under("ascendc/host_api/tiling utils/tiling", "template_argument"),

@@ -5,18 +5,49 @@
 
 namespace Ops::Base {
 
-inline uint32_t GetAivCoreNum(const void*) { return platform_ascendc::PlatformAscendC(nullptr).GetCoreNumAiv(); }
-inline uint32_t GetAicCoreNum(const void*) { return platform_ascendc::PlatformAscendC(nullptr).GetCoreNumAic(); }
-inline uint32_t GetUbSize(const void*) { return static_cast<uint32_t>(ascendsim::chip().ub_bytes); }
-inline uint32_t GetWorkspaceSize(const void*) {
+template <class Context>
+uint32_t GetAivCoreNum(const Context*) {
+    return platform_ascendc::PlatformAscendC(nullptr).GetCoreNumAiv();
+}
+template <class Context>
+uint32_t GetAicCoreNum(const Context*) {
+    return platform_ascendc::PlatformAscendC(nullptr).GetCoreNumAic();
+}
+template <class Context>
+uint32_t GetUbSize(const Context*) {
+    return static_cast<uint32_t>(ascendsim::chip().ub_bytes);
+}
+template <class Context>
+uint32_t GetWorkspaceSize(const Context*) {
     return platform_ascendc::PlatformAscendC(nullptr).GetLibApiWorkSpaceSize();
 }
-inline uint32_t GetUbBlockSize(const void*) { return 32; }
-inline uint32_t GetVRegSize(const void*) { return 256; }
-inline uint32_t GetCacheLineSize(const void*) { return 256; }
-inline uint32_t GetSectorCacheLineSize(const void*) { return 128; }
-inline uint32_t GetNddmaDcacheSize(const void*) { return 8 * 1024; }
-inline uint32_t GetSimtMaxThreadNum(const void*) { return 2048; }
-inline uint32_t GetSimtMaxDCacheSize(const void*) { return 128 * 1024; }
+template <class Context>
+uint32_t GetUbBlockSize(const Context*) {
+    return 32;
+}
+template <class Context>
+uint32_t GetVRegSize(const Context*) {
+    return 256;
+}
+template <class Context>
+uint32_t GetCacheLineSize(const Context*) {
+    return 256;
+}
+template <class Context>
+uint32_t GetSectorCacheLineSize(const Context*) {
+    return 128;
+}
+template <class Context>
+uint32_t GetNddmaDcacheSize(const Context*) {
+    return 8 * 1024;
+}
+template <class Context>
+uint32_t GetSimtMaxThreadNum(const Context*) {
+    return 2048;
+}
+template <class Context>
+uint32_t GetSimtMaxDCacheSize(const Context*) {
+    return 128 * 1024;
+}
 
 }  // namespace Ops::Base

@@ -1,0 +1,2 @@
+#pragma once
+inline size_t ChannelAxis(ge::Format format) { return format == ge::FORMAT_NHWC ? 3 : 1; }

@@ -1,0 +1,35 @@
+#include "axes.h"
+#include "register/op_def_registry.h"
+#include "register/tilingdata_base.h"
+
+namespace optiling {
+BEGIN_TILING_DATA_DEF(Axis)
+TILING_DATA_FIELD_DEF(int32_t, length);
+END_TILING_DATA_DEF;
+BEGIN_TILING_DATA_DEF(CountTiling)
+TILING_DATA_FIELD_DEF_STRUCT(Axis, channels);
+END_TILING_DATA_DEF;
+REGISTER_TILING_DATA_CLASS(CountChannels, CountTiling)
+
+static ge::graphStatus Tile(gert::TilingContext* context) {
+    if (context->DynamicInputIsView(0, 0)) return ge::GRAPH_NULL_PTR;
+    CountTiling tiling;
+    Axis copy = tiling.channels;  // which shares its bytes
+    size_t axis = ChannelAxis(context->GetInputDesc(0)->GetOriginFormat());
+    copy.set_length(context->GetInputShape(0)->GetStorageShape().GetDim(axis));
+    tiling.SaveToBuffer(context->GetRawTilingData()->GetData(), context->GetRawTilingData()->GetCapacity());
+    context->GetRawTilingData()->SetDataSize(tiling.GetDataSize());
+    return context->SetBlockDim(1);
+}
+}  // namespace optiling
+
+namespace ops {
+struct CountChannels : OpDef {
+    explicit CountChannels(const char* name) : OpDef(name) {
+        Input("x").DataType({ge::DT_FLOAT, ge::DT_FLOAT}).Format({ge::FORMAT_ND, ge::FORMAT_NC1HWC0});
+        Output("y").DataType({ge::DT_INT32, ge::DT_INT32});
+        AICore().SetTiling(optiling::Tile).AddConfig("ascend910b").AddConfig("ascend950");
+    }
+};
+OP_ADD(CountChannels);
+}  // namespace ops

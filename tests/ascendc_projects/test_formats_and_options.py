@@ -1,0 +1,44 @@
+"""The formats that a call names, and the options that a repository builds a kernel with."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ascendsim
+from ascendsim import ascendc, lang
+
+X = np.zeros((2, 3, 4, 5), np.float32)
+
+
+@pytest.fixture
+def count(any_compiler):
+    op = ascendc.operator(Path(__file__).parent / "repository/norm/count_channels")
+    return lambda chip="Ascend950PR_9589", **rest: ascendsim.simulate(
+        op, X, y=lang.Output(1, "int32"), chip=chip, **rest
+    )
+
+
+@pytest.mark.parametrize(("formats", "expected"), [(None, 30), ({"x": "NHWC"}, 50), ({"x": "NC1HWC0"}, 480)])
+def test_a_format_reaches_the_tiling_and_chooses_the_kernel(count, formats, expected):
+    run = count(formats=formats)
+    assert (run.outputs[0].item(), list(run.findings)) == (expected, [])
+
+
+@pytest.mark.parametrize(
+    ("formats", "error", "message"),
+    [
+        ("NHWC", TypeError, "formats must be a mapping"),
+        ({"z": "NHWC"}, ValueError, "the tensors of CountChannels are x, y"),
+        ({"x": "nhwc"}, ValueError, r"formats\['x'\] must be a format's name"),
+        ({"x": "FRACTAL_NZ"}, TypeError, "takes x in NC1HWC0, ND; not"),
+    ],
+)
+def test_a_bad_format_is_refused(count, formats, error, message):
+    with pytest.raises(error, match=message):
+        count(formats=formats)
+
+
+def test_a_build_that_flushes_no_cache_loses_a_scalar_store(count):
+    (finding,) = count("Ascend910B2").findings
+    assert "DataCacheCleanAndInvalid" in finding.message and "STEP" in finding.location.source
