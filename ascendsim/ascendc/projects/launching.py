@@ -30,15 +30,6 @@ def _name(parameter: Parameter, position: int) -> str:
     return f"{parameter.key}[{position}]" if parameter.is_list else parameter.key
 
 
-def _storable(dtype: np.dtype) -> np.dtype:
-    """The machine has no complex numbers, and a kernel only ever sees their bytes."""
-    return np.dtype(np.uint64) if dtype == np.complex64 else dtype
-
-
-def _stored(array: np.ndarray) -> np.ndarray:
-    return array.view(_storable(array.dtype)) if array.dtype.kind == "c" else array
-
-
 def _barrier_line(files: Sequence[str]) -> Location | None:
     """The kernel's one SyncAll, if it has only one."""
     lines = [
@@ -65,7 +56,7 @@ class Launch:
 
     def _changeable(self, name: str, array: np.ndarray) -> GlobalTensor:
         if id(array) not in self._shared:
-            self._shared[id(array)] = self._device.inout(name, _stored(array))
+            self._shared[id(array)] = self._device.inout(name, array)
         return self._shared[id(array)]
 
     def _place_input(self, parameter: Parameter) -> Iterator[GlobalTensor]:
@@ -73,13 +64,13 @@ class Launch:
             if id(array) in self._updated:
                 yield self._changeable(_name(parameter, at), array)
             else:
-                yield self._device.input(_name(parameter, at), _stored(array))
+                yield self._device.input(_name(parameter, at), array)
 
     def _place_output(self, position: int) -> Iterator[GlobalTensor]:
         output, combination = self._definition.outputs[position], self._tiling.combination
         given = self._given(output)
         for at, shape in enumerate(self._tiling.outputs[position]):
-            name, dtype = _name(output, at), _storable(DATA_TYPES[combination.outputs[position].dtype].dtype)
+            name, dtype = _name(output, at), DATA_TYPES[combination.outputs[position].dtype].dtype
             if given and isinstance(given[at], np.ndarray):
                 yield self._changeable(name, given[at])
             elif output.initial:
@@ -158,6 +149,5 @@ class Launch:
                     array = self._computed(output.key, tensor, shape, words, computed.index(output) * _SHAPE_WORDS)
                 else:
                     array = device.read(tensor)
-                dtype = DATA_TYPES[tiling.combination.outputs[at].dtype].dtype
-                results.append(array if array.dtype == dtype else array.view(dtype))
+                results.append(array)
         return tuple(results)

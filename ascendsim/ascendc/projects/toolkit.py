@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-import ml_dtypes  # noqa: F401  # teaches NumPy the narrow floats
+import ml_dtypes  # teaches NumPy the narrow floats
 import numpy as np
 
 from .. import cache
@@ -38,6 +38,9 @@ DATA_TYPES = {
         ("FLOAT8_E5M2", "float8_e5m2", "fp8_e5m2_t"),
         ("FLOAT8_E4M3FN", "float8_e4m3fn", "fp8_e4m3fn_t"),
         ("FLOAT8_E8M0", "float8_e8m0fnu", "fp8_e8m0_t"),
+        ("FLOAT4_E2M1", "float4_e2m1fn", "fp4x2_e2m1_t"),
+        ("INT4", "int4", "int4b_t"),
+        *([("COMPLEX32", "complex32", "complex32")] if hasattr(ml_dtypes, "complex32") else []),
         *(
             (f"{sign}int{bits}".upper(), f"{sign}int{bits}", f"{sign}int{bits}_t")
             for sign in ("", "u")
@@ -46,7 +49,7 @@ DATA_TYPES = {
     )
 }
 CODE_OF = {it.dtype: code for code, it in DATA_TYPES.items()}
-_WITHOUT_ARRAYS = {"DT_INT4": "int4b_t", "DT_COMPLEX32": "complex32", "DT_HIFLOAT8": "hifloat8_t"}
+_WITHOUT_ARRAYS = {"DT_FLOAT4_E1M2": "fp4x2_e1m2_t", "DT_COMPLEX32": "complex32", "DT_HIFLOAT8": "hifloat8_t"}
 
 
 def dtype_name(code: int) -> str:

@@ -75,6 +75,7 @@ inline const char* GetSafeStr(const std::string& text) { return text.c_str(); }
 #define D_OP_LOGI OP_LOGI
 #define D_OP_LOGW OP_LOGW
 #define D_OP_LOGE OP_LOGE
+#define OpLogSub(module, level, ...) ((level) >= DLOG_ERROR ? OP_LOGE(__VA_ARGS__) : void())
 // Each goes with a log of the same text.
 #define REPORT_INNER_ERR_MSG(...) static_cast<void>(0)
 #define REPORT_INNER_ERROR(...) static_cast<void>(0)
