@@ -105,7 +105,8 @@ class _Lanes:
             canvas.text(self.source - 6, y + 3.5, f"×{repeats:,}", "end", font_size=10, data_part="repeats")
         if step.location:
             file = str(step.location).rpartition(":")[0].removesuffix(".py")  # or a notebook's cell
-            canvas.text(self.source, y + 3.5, f"{shortened(file, 11)}:{step.location.line}", font_size=10, fill=GREY)
+            file = shortened(file[::-1], 11)[::-1]  # a project's files all start with the operator's name
+            canvas.text(self.source, y + 3.5, f"{file}:{step.location.line}", font_size=10, fill=GREY)
             source = shortened(step.location.source, int((WIDTH - self.source - _PLACE - 4) / _CODE_LETTER))
             style = {"font_size": 10, "font_family": MONOSPACE, "fill": RED if step.marked else INK}
             canvas.text(self.source + _PLACE, y + 3.5, source, **style)  # type: ignore[arg-type]
