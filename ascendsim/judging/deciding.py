@@ -15,7 +15,7 @@ from ..results import Run
 from ..simulator.execution import execute, make_plan, unwatched
 from . import summary
 from .buffers import without_spare_room
-from .comparison import Outputs, Positions, differences, same_layout, total
+from .comparison import Outputs, Positions, common, differences, same_layout, total
 from .diagnosing.provenance import Provenance
 from .orders import SCHEDULES, first_finding, unexplained
 from .rules import rule_for
@@ -95,10 +95,11 @@ def _listed(
 
 
 def _verdict(kind: VerdictKind, opening: str, reason: str, **fields: Any) -> Verdict:
-    return Verdict(kind=kind, summary=opening, message=f"{opening} {reason}", **fields)
+    return Verdict(kind=kind, summary=opening, message=f"{opening} {reason}".rstrip(), **fields)
 
 
-def _judge_values(standard: Standard, observed: Outputs, why_not_simulated: str) -> Verdict:
+def _judge_values(standard: Standard, observed: Outputs, why_not_simulated: str, source: Run | None) -> Verdict:
+    """`source` is the run that gave these outputs, if one did."""
     wrong, method = standard.faults(observed)
     if not total(wrong):
         reason = f"Every element is right, checked {_HOW[method]}. {why_not_simulated}"
@@ -107,7 +108,9 @@ def _judge_values(standard: Standard, observed: Outputs, why_not_simulated: str)
     reason = f"The output is wrong in {_elements(total(wrong))}, checked {_HOW[method]}."
     reason += f"{_misfit(observed, standard.expected, _REFERENCES)} {why_not_simulated}"
     fields = _listed(wrong, observed, standard.expected) | {"right": False, "method": method, "diagnoses": diagnoses}
-    return _verdict(VerdictKind.UNEXPLAINED, standard.is_wrong(diagnoses, is_simulated=False), reason, **fields)
+    cause = first_finding(source, {*_UNDEFINED, Kind.VENDOR_DEFECT}) if source else None
+    opening = standard.is_wrong(diagnoses, is_simulated=source is not None, cause=cause)
+    return _verdict(VerdictKind.UNEXPLAINED, opening, reason, **fields)
 
 
 def _judge_kernel(standard: Standard, run: Run, observed: Outputs) -> Verdict:
@@ -150,13 +153,16 @@ def _judge_kernel(standard: Standard, run: Run, observed: Outputs) -> Verdict:
         opening = standard.is_wrong(diagnoses, is_simulated=not total(left), cause=unblamed)
 
     if total(left) and not cause:
-        orders = f"in any of {SCHEDULES} schedules" if method == Method.SCHEDULES else "in whatever order its cores run"
+        is_sampled = method in (Method.SCHEDULES, Method.TOLERANCE)
+        orders = f"in any of {SCHEDULES} schedules" if is_sampled else "in whatever order its cores run"
         reason = (
             f"The simulated kernel (path {run.plan.path}) does not give the observed value of {_elements(total(left))}"
         )
         reason += f", {orders}; this was checked {_HOW[method]}."
         reason += f"{_misfit(observed, run.outputs, 'the simulated one')} {rejection}"
-        fields = _listed(left, observed, run.outputs, examiner.provenances)
+        # A card's last bits differ nearly everywhere, and would bury the few elements that are wrong.
+        gross = common(left, wrong) if standard.operator.has_tolerance else ()
+        fields = _listed(gross if total(gross) else left, observed, run.outputs, examiner.provenances)
         return verdict(VerdictKind.UNEXPLAINED, opening, reason, method=method, diagnoses=diagnoses, **fields)
     fields = _listed(wrong, observed, standard.expected) | {"diagnoses": diagnoses}
     if cause:
@@ -194,6 +200,7 @@ def _decide(
     operator: str | Operator,
     observed: Any,
     may_be_buffer: bool,
+    source: Run | None,
     /,
     *args: Any,
     chip: Chip | str | None = None,
@@ -207,6 +214,7 @@ def _decide(
     arguments, rule = found.bind(*args, **kwargs), rule_for(found)
     why_not_simulated = _foreign_chip(found, chip) if same_kernel else "The kernel was not simulated."
     run = None if why_not_simulated else _simulate(found, arguments, chip, repaired)
+    excuse = "" if source else why_not_simulated or ""
     try:
         expected = _as_outputs("the reference's result", (rule.reference or found.reference)(**arguments))
     except (ValueError, IndexError) as error:
@@ -224,9 +232,7 @@ def _decide(
     outputs = without_spare_room(given, expected, simulated, arguments) if may_be_buffer and rule.compacts else given
     prefixes = {output: it.size for output, it in enumerate(outputs) if it is not given[output]}
     standard = Standard(found, rule, arguments, expected, prefixes)
-    verdict = (
-        _judge_kernel(standard, run, outputs) if run else _judge_values(standard, outputs, why_not_simulated or "")
-    )
+    verdict = _judge_kernel(standard, run, outputs) if run else _judge_values(standard, outputs, excuse, source)
     for output, length in prefixes.items():
         remark = (
             f"Output {output} was taken for a whole buffer of {given[output].size}, and judged on its first {length}."
@@ -252,11 +258,20 @@ def judge(
     """
     __tracebackhide__ = True
     with unwatched():
-        return _decide(operator, observed, True, *args, chip=chip, same_kernel=same_kernel, repaired=repaired, **kwargs)
+        return _decide(
+            operator, observed, True, None, *args, chip=chip, same_kernel=same_kernel, repaired=repaired, **kwargs
+        )
 
 
 def judge_returned(operator: str | Operator, /, observed: Any, *args: Any, **kwargs: Any) -> Verdict:
     """As `judge`, for what a call returned. Its length is a part of its answer, so it is never taken for a buffer."""
     __tracebackhide__ = True
     with unwatched():
-        return _decide(operator, observed, False, *args, **kwargs)
+        return _decide(operator, observed, False, None, *args, **kwargs)
+
+
+def judge_run(operator: str | Operator, run: Run, arguments: Mapping[str, Any]) -> Verdict:
+    """Whether a run's own outputs are right. If they are not, its findings are the first suspects."""
+    __tracebackhide__ = True
+    with unwatched():
+        return _decide(operator, run.outputs, False, run, **arguments, same_kernel=False)

@@ -7,7 +7,7 @@ import numpy as np
 from ..findings import Finding, Kind
 from ..results import Run
 from ..simulator.execution import execute
-from .comparison import Outputs, Positions, at, both_nan, common, differences, total, without
+from .comparison import NOWHERE, Outputs, Positions, at, both_nan, common, differences, total, without
 from .rules.rule import Rule, Ruling
 from .standard import Standard
 from .verdicts import Method, least_exact
@@ -42,9 +42,18 @@ def unexplained(standard: Standard, run: Run, observed: Outputs, differing: Posi
     )
     unordered = any(it.kind in _UNORDERED for it in (*run.findings, *run.notes))
     settings: dict[str, Any] = {"chip": run.plan.chip, "repaired": run.plan.repaired, "check": False}
+    varies = np.zeros(len(observed), bool)
     for seed in range(SCHEDULES if unordered and not modelled else 0):
         if not total(left):
             break
         other = execute(standard.operator, (), standard.arguments, schedule=seed, **settings)
         left, method = common(left, differences(observed, other.outputs)), least_exact(method, Method.SCHEDULES)
+        varies |= [it.size > 0 for it in differences(run.outputs, other.outputs)]
+
+    # Float atomics have far more orders than can be sampled, so there the tolerance stands in for a rounding bound.
+    if standard.operator.has_tolerance and any(it.kind == Kind.ORDER_DEPENDENT for it in run.notes):
+        tolerated = without(left, wrong, standard.faults(run.outputs).rejected)
+        tolerated = tuple(where if moves else NOWHERE for where, moves in zip(tolerated, varies, strict=True))
+        if total(tolerated):
+            left, method = without(left, tolerated), Method.TOLERANCE
     return Ruling(left, method)

@@ -2,17 +2,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
 import typer
 from rich.console import RenderableType
 
 from ...arrays import as_array
 from ...determinism import check_determinism
-from ...judging.deciding import judge_returned
+from ...judging.deciding import judge_run
 from ...judging.verdicts import Method, Verdict, VerdictKind
 from ...judging.wording import spelled_index
 from ...operators import Operator, simulate
 from ...report.terminal import describe_array, fields, plain, render_determinism, render_run, section, spaced
+from ...results import Run
 from ...testing.sarif import Alert, repository_root, require_sarif_name, write_sarif
 from ..arguments import input_files, parse_arguments
 from ..console import compiling_notice, finish
@@ -41,10 +41,10 @@ _WHY_RIGHT = {
 }
 
 
-def _against_reference(operator: Operator, outputs: tuple[np.ndarray, ...], arguments: dict[str, Any]) -> Verdict:
+def _against_reference(operator: Operator, run: Run, arguments: dict[str, Any]) -> Verdict:
     """Whether the outputs are right. Any duplicate may win, and a float sum may be taken in any order."""
     try:
-        verdict = judge_returned(operator, outputs, **arguments, same_kernel=False)
+        verdict = judge_run(operator, run, arguments)
     except (ValueError, IndexError) as error:
         message = f"There is no right answer to compare with: {error}"
         return Verdict(kind=VerdictKind.UNDEFINED, message=message, right=None)
@@ -108,7 +108,7 @@ def command(
         run = simulate(found, **given, **settings, check=not unchecked, schedule=schedule)
         outputs = tuple(as_array("output", array) for array in run.outputs)
         files = write_outputs(output, outputs) if output else [None] * len(outputs)
-        comparison = _against_reference(found, outputs, given)
+        comparison = _against_reference(found, run, given)
         order = check_determinism(found, **given, **settings) if determinism else None
         if report:
             run.save_report(report, expected=comparison)
