@@ -6,8 +6,6 @@ import signal
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-import numpy as np
-
 from ..chips import ub_capacity
 from ..findings import Finding, Kind
 from ..simulator.language import Core, Device
@@ -15,13 +13,13 @@ from ..simulator.runtime.launchable import NeedsOtherCores
 from ..simulator.state.sites import Site
 from ..simulator.target.cores import MIXES, Mix
 from . import machine, protocol
+from .dumps import dumped
 from .errors import NotModelledError
 from .loading import AddressSpace, Runtime
 from .stacks import UNNAMED
 
 _NULL_BYTES = 1 << 20  # an address below this came from a null pointer, or is a bare offset in the UB
 _STORE = re.compile(r"\]\s*(?:[-+*/%&|^]|<<|>>)?=[^=]")
-_MOST_DUMPED = 1 << 16
 
 
 def text_at(address: int) -> str:
@@ -193,11 +191,4 @@ class _Block(Answers):
         self._device.report(finding_at(self._site, Kind.UB_OVERFLOW, message, core=self._core.id, tensor=name))
 
     def dump(self, details: int, *_: int) -> None:
-        it = protocol.Dump.from_address(details)
-        name, values = machine.elements(self._core, it.region, it.address, it.dtype)
-        values = values[: min(it.count, _MOST_DUMPED)]
-        shown = np.where(np.ma.getmaskarray(values), "--", [str(value) for value in values.data]).astype(str)
-        shape = list((ctypes.c_uint32 * it.rank).from_address(it.shape)) if it.rank else []
-        shown = shown.reshape(shape) if shape and np.prod(shape) == shown.size else shown
-        body = np.array2string(shown, separator=", ", formatter={"all": str}, threshold=_MOST_DUMPED)
-        self._write(f"DumpTensor: desc={it.label}, core {self._core.id}, {name}, {values.dtype}\n{body}\n")
+        self._write(dumped(self._core, protocol.Dump.from_address(details)))

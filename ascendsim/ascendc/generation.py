@@ -40,9 +40,15 @@ _COVERED_BY_PLATFORM = (
     "platform/platform_ascendc.h",
     "utils/tiling/platform/platform_ascendc.h",
 )
+_MATMUL_FOLDERS = ("lib", "lib/matrix", "adv_api")
 _MATMUL_HEADERS = (
     *(f"{folder}matmul_intf.h" for folder in ("lib/", "lib/matmul/", "adv_api/", "adv_api/matmul/")),
-    *(f"{folder}/matmul/matmul.h" for folder in ("lib", "adv_api")),
+    *(f"{folder}/matmul/{name}.h" for folder in _MATMUL_FOLDERS for name in ("matmul", "tiling", "constant_tiling")),
+)
+_MATMUL_TILING_HEADERS = tuple(
+    f"{folder}/matmul/{name}.h"
+    for folder in _MATMUL_FOLDERS
+    for name in ("matmul_tiling", "matmul_tiling_base", "matmul_tilingdata", "bmm_tiling")
 )
 _OF_ONE_KIND = set(CUBE_CORE.pipes) ^ set(VECTOR_CORE.pipes)
 _NAMED_PIPES = {"set_flag": "source, target", "wait_flag": "source, target", "pipe_barrier": "pipe, pipe"}
@@ -132,6 +138,7 @@ def _files() -> dict[str, str]:
         "ascendsim/layouts.h": _header("".join(layouts)),
         "stubs.cpp": f'#include "ascendsim/machine.h"\nnamespace ascendsim::isa {{ {version} {{\n{stubs}\n}} }}\n',
         **dict.fromkeys(_MATMUL_HEADERS, '#include "cube/matmul.h"\n'),
+        **dict.fromkeys(_MATMUL_TILING_HEADERS, '#include "cube/matmul_tiling.h"\n'),
         **library_headers.FILES,
         **dict.fromkeys(_COVERED, '#include "kernel_operator.h"\n'),
         **dict.fromkeys(("simt_api/asc_fp16.h", "simt_api/asc_bf16.h"), _HALVES),

@@ -15,6 +15,9 @@ _ASKS_THE_PREPROCESSOR = re.compile(rb"__DAV\w*(?:CUBE|VEC)__")
 # What keywords.h leaves in place of `__global__` and of the attributes.
 _MARK = re.compile(rb"__ascendsim_(?:global__|mix__\s*\(([^)]*)\))")
 _HEAD = re.compile(rb"__ascendsim_(?:global|mix)__[^;{]*\{")
+# What the vendor's `__aicore__` stands for. Some kernels define that macro themselves.
+_ATTRIBUTE = re.compile(rb"\[ *(?:host *, *)?aicore(?: *, *host)? *\](?=\s+[A-Za-z_~])")
+_PRIVATE_FIELD = re.compile(rb"\.address_\.(?=logicPos|bufferAddr|bufferHandle|dataLen)")
 _CONSTEXPR_TEST = re.compile(rb"\bconstexpr(?=\s*\([^;{]*?\bg_coreType\b)")
 _CORE_TYPE = re.compile(rb"\bg_coreType\b(?! = )")
 
@@ -45,6 +48,8 @@ def _with_declaration(head: re.Match[bytes]) -> bytes:
 
 
 def rewrite_kernel_types(text: bytes, builds: Builds) -> bytes:
+    text = _ATTRIBUTE.sub(b"", text) if b"aicore" in text else text
+    text = _PRIVATE_FIELD.sub(b".address_fields()->", text)
     if builds != Builds.VECTOR_ONLY:
         text = _HEAD.sub(lambda head: _with_declaration(head) if b"global__" in head[0] else head[0], text)
     if builds == Builds.ONE_FOR_BOTH:

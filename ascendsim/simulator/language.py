@@ -4,7 +4,7 @@ from ..chips import ASCEND_910B, ASCEND_950
 from .isa.copy.copies import CopyParams
 from .isa.copy.loop_mode import LoopModeParams
 from .isa.cube.fixpipe import COLUMN_MAJOR, COLUMN_SCALES, FRACTAL_NZ, NOT_SCALED, ONE_SCALE, ROW_MAJOR, SPLIT_NZ
-from .isa.cube.operands import AS_TYPED, FLOAT8_E4M3, FLOAT8_E5M2, PACKED_INT4
+from .isa.cube.operands import AS_TYPED, FLOAT4_E1M2, FLOAT4_E2M1, FLOAT8_E4M3, FLOAT8_E5M2, HIFLOAT8, PACKED_INT4
 from .isa.register.opcodes import opcode
 from .isa.vector.casts import CAST_CEIL, CAST_FLOOR, CAST_NONE, CAST_ODD, CAST_RINT, CAST_ROUND, CAST_TRUNC
 from .isa.vector.compares import EQ, GE, GT, LE, LT, NE
@@ -41,11 +41,14 @@ __all__ = [
     "EQ",
     "FIX",
     "FIXPIPE_BUFFER",
+    "FLOAT4_E1M2",
+    "FLOAT4_E2M1",
     "FLOAT8_E4M3",
     "FLOAT8_E5M2",
     "FRACTAL_NZ",
     "GE",
     "GT",
+    "HIFLOAT8",
     "L0A",
     "L0B",
     "L0C",

@@ -104,7 +104,8 @@ def test_printf_and_dump_tensor_print_once(cpp, compiler, capsys):
         """,
     )
     lang.launch(kernel, 1, floats(8), out(1)).explain(0)
-    expected = "block 0 has 0.25\nDumpTensor: desc=5, core 0, scratch[6:], float32\n[[6.0, 7.0],\n [--, --]]\n"
+    head = "DumpTensor: desc=5, core 0, scratch[6:], data_type=float32, position=UB"
+    expected = f"block 0 has 0.25\n{head}\n[[6.0, 7.0],\n [--, --]]\n"
     assert capsys.readouterr().out == expected
 
 

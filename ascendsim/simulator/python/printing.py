@@ -32,8 +32,11 @@ def _known_matrix(tensor: Tensor) -> KnownMatrix | None:
     return next((it for it in newest_first if it.start == tensor._word("address")), None)
 
 
-def _positions(matrix: KnownMatrix, itemsize: int) -> np.ndarray:
-    """Of each of its elements in the tensor."""
+def matrix_positions(tensor: Tensor) -> np.ndarray | None:
+    """Where in the tensor each element of its matrix lies, if an instruction has taken it as one."""
+    matrix, itemsize = _known_matrix(tensor), NUMPY_DTYPES[tensor._word("code")].itemsize
+    if not matrix:
+        return None
     down, row = np.divmod(np.arange(matrix.rows)[:, None], FRACTAL_ROWS)
     across, column = np.divmod(np.arange(matrix.columns), matrix.width)
     positions = (down * matrix.row_stride + across * matrix.column_stride) // itemsize + row * matrix.width + column
@@ -47,11 +50,11 @@ def _show_tensor(tensor: Tensor) -> str:
     offset = (tensor._word("address") - region.base) // values.itemsize
     undefined = np.ma.getmaskarray(values)
     formatter = {"int": lambda index: "--" if index >= values.size or undefined[index] else str(values.data[index])}
-    matrix = _known_matrix(tensor)
-    positions = _positions(matrix, values.itemsize) if matrix else np.arange(values.size)
+    matrix = matrix_positions(tensor)
+    positions = np.arange(values.size) if matrix is None else matrix
     elements = np.array2string(positions, formatter=formatter, threshold=256, edgeitems=8)  # type: ignore[arg-type]
     place = MEMORY_NAMES[region.memory]
-    if matrix:
+    if matrix is not None:
         place, elements = f"{place}, {' × '.join(map(str, positions.shape))} in fractals", f"\n{elements}"
     return f"{label_name(region.label)}{f'[{offset}:]' if offset else ''} ({values.dtype} in {place}): {elements}"
 

@@ -13,11 +13,13 @@
     X(QS322BF16_PRE, int32_t, bfloat16_t, ONE_SCALE) X(VQS322BF16_PRE, int32_t, bfloat16_t, COLUMN_SCALES)    \
     X(QF322F16_PRE, float, half, ONE_SCALE) X(VQF322F16_PRE, float, half, COLUMN_SCALES)                      \
     X(QF322BF16_PRE, float, bfloat16_t, ONE_SCALE) X(VQF322BF16_PRE, float, bfloat16_t, COLUMN_SCALES)        \
+    X(QF322FP8_PRE, float, fp8_e4m3fn_t, ONE_SCALE) X(VQF322FP8_PRE, float, fp8_e4m3fn_t, COLUMN_SCALES)      \
+    X(QF322HIF8_PRE, float, hifloat8_t, ONE_SCALE) X(VQF322HIF8_PRE, float, hifloat8_t, COLUMN_SCALES)        \
     X(QF322F32_PRE, float, float, ONE_SCALE) X(VQF322F32_PRE, float, float, COLUMN_SCALES)
 // clang-format on
 
 #define ASCENDSIM_CONVERSION(name, Sum, Result, scaling) name,
-enum QuantMode_t { NoQuant, ASCENDSIM_CONVERSIONS(ASCENDSIM_CONVERSION) };
+enum QuantMode_t { NoQuant, ASCENDSIM_CONVERSIONS(ASCENDSIM_CONVERSION) QF322HIF8_PRE_HYBRID, VQF322HIF8_PRE_HYBRID };
 #undef ASCENDSIM_CONVERSION
 
 namespace AscendC {
@@ -29,6 +31,8 @@ struct FixpipeConfig {
 };
 inline constexpr FixpipeConfig CFG_NZ = {CO2Layout::NZ}, CFG_ROW_MAJOR = {CO2Layout::ROW_MAJOR},
                                CFG_COLUMN_MAJOR = {CO2Layout::COLUMN_MAJOR};
+
+enum class ReluMode : uint8_t { NO_RELU, NORMAL_RELU, SCALAR_RELU, VECTOR_RELU };
 
 }  // namespace AscendC
 
@@ -58,6 +62,8 @@ ASCENDSIM_API Word scaling_of(QuantMode_t mode) {
     if (mode == name && std::is_same_v<Sum, From> && std::is_same_v<Signed, To>) return facts::scaling;
     ASCENDSIM_CONVERSIONS(ASCENDSIM_CONVERSION)
 #undef ASCENDSIM_CONVERSION
+    if (mode == QF322HIF8_PRE_HYBRID || mode == VQF322HIF8_PRE_HYBRID)
+        refuse("Fixpipe's hybrid rounding to hifloat8_t");
     fault("was given a quantPre that does not convert from its source's type to its destination's");
 }
 
@@ -73,8 +79,9 @@ ASCENDSIM_API void fix(const Tensor<T>& dst, const AscendC::LocalTensor<U>& src,
                                                                : facts::FRACTAL_NZ;
     View target = dst;
     for (Word matrix = 0; matrix < (format == AscendC::CO2Layout::NZ ? 1 : matrices.count); ++matrix) {
-        isa::fixpipe(target, src[matrix * matrices.src_rows * AscendC::BLOCK_CUBE], it.mSize, it.nSize, it.srcStride,
-                     it.dstStride, layout, it.reluEn, scaling, it.deqScalar, it.unitFlag, sub_block, matrices.row_step);
+        isa::fixpipe(target, sums_at(src[matrix * matrices.src_rows * AscendC::BLOCK_CUBE]), it.mSize, it.nSize,
+                     it.srcStride, it.dstStride, layout, it.reluEn, scaling, it.deqScalar, it.unitFlag, sub_block,
+                     matrices.row_step, form_of<T>);
         target.address += bytes_of<AscendC::PrimT<T>>(matrices.dst_elements);
     }
 }
@@ -104,10 +111,15 @@ struct FixpipeParamsV220 : ascendsim::FixpipeFields {
     uint16_t ndNum = 1, srcNdStride = 0, dstNdStride = 0;
 };
 using FixpipeParamsM300 = FixpipeParamsV220;
+using FixpipeParamsM310 = FixpipeParamsV220;
 
 struct Nz2NdParams {
+#if __NPU_ARCH__ == 2201
+    bool nz2ndEn = false;
+#endif
     uint16_t ndNum = 1, srcNdStride = 0;
     uint32_t dstNdStride = 0;
+    uint16_t originalNSize = 0;
 };
 struct Nz2DnParams {
     uint16_t dnNum = 1, srcNzMatrixStride = 0;
@@ -166,6 +178,28 @@ ASCENDSIM_API void Fixpipe(const ascendsim::Tensor<T>& dst, const LocalTensor<U>
                            const Fields& fields) {
     isa::set_fixpipe_scales(scales);
     Fixpipe<T, U, config>(dst, src, fields);
+}
+
+// The first version of the parameters. Kernels keep it in the branch that is built for their vector cores.
+struct QuantParams {
+    QuantMode_t quantPre = NoQuant;
+    uint64_t deqScalar = 0;
+};
+template <class Sum = int32_t>
+struct FixpipeParams {
+    ASCENDSIM_API FixpipeParams(uint16_t strips = 1, uint16_t length = 1, uint16_t from = 0, uint32_t to = 0)
+        : cburstNum(strips), burstLen(length), srcStride(from), dstStride(to) {}
+
+    uint16_t cburstNum, burstLen, srcStride;
+    uint32_t dstStride;
+    QuantParams quantParams;
+    Nz2NdParams nz2ndParams;
+    bool reluEn = false;
+    uint8_t unitFlag = 0;
+};
+template <class T, class U, class Sum>
+ASCENDSIM_API void Fixpipe(const ascendsim::Tensor<T>&, const LocalTensor<U>&, const FixpipeParams<Sum>&) {
+    if (ascendsim::locals().is_cube) ascendsim::refuse("the deprecated FixpipeParams; use FixpipeParamsV220");
 }
 
 struct DataCopyCO12DstParams {

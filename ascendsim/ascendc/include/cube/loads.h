@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cube/elements.h"
+#include "cube/mmad.h"
 
 namespace AscendC {
 
@@ -42,6 +43,17 @@ struct LoadData2DParamsV2 {
     uint16_t dstStride = 0;
     bool ifTranspose = false;
     uint8_t sid = 0;
+};
+
+struct LoadData2DMxParams {
+    ASCENDSIM_API LoadData2DMxParams() {}
+    ASCENDSIM_API LoadData2DMxParams(uint16_t row, uint16_t column, uint8_t rows, uint8_t columns, uint16_t from,
+                                     uint16_t to)
+        : xStartPosition(row), yStartPosition(column), xStep(rows), yStep(columns), srcStride(from), dstStride(to) {}
+
+    uint16_t xStartPosition = 0, yStartPosition = 0;
+    uint8_t xStep = 0, yStep = 0;
+    uint16_t srcStride = 0, dstStride = 0;
 };
 
 struct LoadData2dTransposeParams {
@@ -87,6 +99,20 @@ ASCENDSIM_API void LoadData(const LocalTensor<T>& dst, const ascendsim::Tensor<T
     ascendsim::mark_cube_code();
     isa::load_matrix(dst, src, load.mStep, load.kStep, load.srcStride, load.dstStride, load.ifTranspose,
                      load.mStartPosition, load.kStartPosition, ascendsim::form_of<T>);
+}
+
+template <class T, class U = T>
+ASCENDSIM_API void LoadData(const LocalTensor<U>& dst, const LocalTensor<T>& src, const LocalTensor<fp8_e8m0_t>& scales,
+                            LoadData2DParamsV2 load, LoadData2DMxParams part) {
+    LoadData(dst.template ReinterpretCast<T>(), src, load);
+    isa::load_mx_scales(ascendsim::beside(dst), scales, part.xStep, part.yStep, part.srcStride, part.dstStride,
+                        part.xStartPosition, part.yStartPosition);
+}
+
+template <class T = int8_t, class U = uint8_t>
+ASCENDSIM_API void LoadDataWithSparse(const LocalTensor<T>& dst, const LocalTensor<T>& src,
+                                      const LocalTensor<U>& indices, LoadData2DParams load) {
+    isa::load_sparse(dst, ascendsim::beside(dst), src, indices, load.repeatTimes, load.startIndex);
 }
 
 template <class T>

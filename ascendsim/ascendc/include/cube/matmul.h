@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "cube/matmul_helpers.h"
 #include "cube/matmul_tiles.h"
 #include "kernel_operator.h"
 
@@ -27,17 +28,25 @@ class Matmul : public MatmulTiles {
 
     template <auto callback>
     static constexpr bool IS_GIVEN = !std::is_null_pointer_v<decltype(callback)>;
+    static constexpr bool HAS_CALLBACKS = IS_GIVEN<Callbacks::CopyA1Ptr> || IS_GIVEN<Callbacks::CopyB1Ptr>;
     static_assert(!IS_GIVEN<Callbacks::DataCopyOutPtr>, "ascendsim does not model Matmul's DataCopyOut callback");
 
+    static constexpr bool IS_DUAL_MASTER = MAY_BE_CLIENT && AscendC::ToMatmulConfig(CONFIG).enableMixDualMaster;
+    static constexpr uint16_t OPERANDS_READY = 9;  // the library's flag from dual masters' vector cores
+
 public:
+    using AType = A;
+    using BType = B;
+    using CType = C;
+    using BiasType = Bias;
+
     Matmul() : MatmulTiles(matrix<A>(), matrix<B>(), matrix<C>(), matrix<Bias>(), dtype_of<Sum>, POLICY) {}
 
-    static bool is_client() { return MAY_BE_CLIENT && locals().vectors; }
+    static bool is_client() { return MAY_BE_CLIENT && !IS_DUAL_MASTER && locals().vectors; }
 
     void Init(const TCubeTiling* tiling, AscendC::TPipe* = nullptr) {
         mark_cube_code();
         start(tiling, static_tiling(CONFIG));
-        if (is_client() && config_.enableMixDualMaster) refuse("enableMixDualMaster in a kernel with vector cores");
         if (is_client() && !locals().is_cube) isa::become_matmul_client();
     }
 
@@ -49,6 +58,14 @@ public:
     void SetTensorB(const Operand& b, bool isTransposed = false) {
         point(b_, b, isTransposed), rewind();
     }
+    void SetTensorScaleA(const auto& scales, bool isTransposed = false) {
+        point(a_scales_, scales, isTransposed), a_scales_.format = A::scaleFormat;
+    }
+    void SetTensorScaleB(const auto& scales, bool isTransposed = true) {
+        point(b_scales_, scales, isTransposed), b_scales_.format = B::scaleFormat;
+    }
+    void SetSparseIndex(const Global<uint8_t>& indices) { point(indices_, indices); }
+    void SetTensorA(typename A::T) { refuse("a Matmul whose A is one number"); }
     template <class Operand>
     void SetBias(const Operand& bias) {
         point(bias_, bias), has_bias_ = true, rewind();
@@ -87,10 +104,18 @@ public:
         if (!is_duplicate()) store(atomic, isSequential);
         isa::await_tiles();
     }
-    template <bool sync = true>
+    template <bool sync = true, bool pads = false>
     void GetTensorC(const Local<Result>& c, uint8_t atomic = 0, bool isSequential = false) {
+        static_assert(!pads, "ascendsim does not model GetTensorC's doPad");
         if (take_tile(c)) into_ub(sync, [&] { store(atomic, isSequential || is_deferred_); });
     }
+    template <bool sync = true>
+    void GetTensorC(const Global<Result>& c, const Local<Result>& copy, uint8_t atomic = 0, bool isSequential = false) {
+        GetTensorC(c, atomic, isSequential);
+        point(c_, copy);
+        if (works()) into_ub(sync, [&] { store(0, isSequential); });
+    }
+    void AsyncGetTensorC(const Local<Result>& c) { GetTensorC<false>(c); }
     template <bool sync = true>
     Global<Result> GetTensorC(uint8_t atomic = 0, bool = false) {
         Global<Result> c = workspace_[(position_ + is_deferred_) * tiling_.baseM * tiling_.baseN];
@@ -99,19 +124,21 @@ public:
     }
 
     template <bool sync = true>
-    void IterateAll(const Global<Result>& c, uint8_t atomic = 0, bool isSequential = false, bool = false,
+    void IterateAll(const Global<Result>& c, uint8_t atomic = 0, bool isSequential = false, bool isAwaited = false,
                     bool isFake = false) {
-        if (!works() || isFake || is_duplicate()) return;
         point(c_, c);
+        if (is_dual_master()) return as_dual_masters(sync, isAwaited, [&] { all_tiles(atomic, isSequential); });
+        if (!works() || isFake || is_duplicate()) return;
         all_tiles(atomic, isSequential);
         if (sync) isa::await_tiles();
     }
     template <bool sync = true>
     void IterateAll(const Local<Result>& c, uint8_t atomic = 0, bool isSequential = false, bool = false) {
+        if (is_dual_master()) refuse("enableMixDualMaster with a result in a local memory");
         point(c_, c);
         if (works()) into_ub(sync, [&] { all_tiles(atomic, isSequential); });
     }
-    void WaitIterateAll() { isa::await_tiles(); }
+    void WaitIterateAll() { is_dual_master() && !locals().is_cube ? AscendC::WaitEvent(number) : isa::await_tiles(); }
     void WaitGetTensorC() { isa::await_tiles(); }
     void WaitIterateBatch() { isa::await_tiles(); }
 
@@ -148,8 +175,36 @@ public:
         isa::await_tiles();
         return workspace_[batches_taken_++ * (batchA > batchB ? batchA : batchB) * single_.m * single_.n];
     }
+    template <bool sync = true>
+    void GetBatchTensorC(const Local<Result>& c, uint32_t batchA, uint32_t batchB, bool = false) {
+        uint32_t bytes = (batchA > batchB ? batchA : batchB) * single_.m * single_.n * sizeof(Result);
+        Global<Result> made = GetBatchTensorC(batchA, batchB);
+        point(c_, c);
+        into_ub(true, [&] { DataCopyPad(c, made, AscendC::DataCopyExtParams(1, bytes, 0, 0, 0), {}); });
+    }
+    template <bool sync = true, class... Arguments>
+    auto GetBatchC(const Arguments&... arguments) {
+        return GetBatchTensorC<sync>(arguments...);
+    }
+
+    uint16_t number = 0;  // among the objects that were registered together
 
 private:
+    static bool is_dual_master() { return IS_DUAL_MASTER && locals().vectors; }
+
+    // Both kinds of core run the kernel. The cube core does the work, between two flags.
+    template <class Work>
+    void as_dual_masters(bool sync, bool is_awaited, Work work) {
+        if (locals().is_cube) {
+            AscendC::WaitEvent(OPERANDS_READY);
+            work();
+            if (sync || is_awaited) AscendC::NotifyEvent<PIPE_FIX>(number);
+        } else {
+            AscendC::NotifyEvent<PIPE_MTE3>(OPERANDS_READY);
+            if (sync) WaitIterateAll();
+        }
+    }
+
     template <class Type>
     static Matrix matrix() {
         return {Type::format, bits_of<typename Type::T>, form_of<typename Type::T>};
@@ -186,30 +241,42 @@ private:
         if (is_ordered) order(AscendC::HardEvent::MTE2_V);
     }
 
-    // A callback fills L1 with one step of an operand, as NZ.
+    // A callback fills L1 with one step of an operand, as NZ. A client has no flags for the cube's pipes.
     template <auto callback>
     void call_back(View& view, Params& source, View& staging, bool is_a, Word k, Word depth) {
         if constexpr (IS_GIVEN<callback>) {
-            if (is_client()) refuse("a Matmul's callbacks in a kernel with vector cores");
             Matrix it = is_a ? a_ : b_;
             Word base = is_a ? tiling_.baseM : tiling_.baseN, bytes = base * tiling_.baseK * it.bits / 8;
             if (!staging.origin) staging = isa::buffer(bytes, DType::int8, "Matmul's L1", facts::NEXT_FREE, facts::L1);
             Local<int8_t> local(staging, bytes, AscendC::TPosition::A1);
             auto global = reinterpret_cast<void*>(view.address);
-            order(AscendC::HardEvent::MTE1_MTE2);
+            is_client() ? pipe_barrier(PIPE_ALL) : order(AscendC::HardEvent::MTE1_MTE2);
             if (is_a)
                 callback(local, global, first_.m / base, k / tiling_.baseK, tile_.m, depth, user_info_, user_data_);
             if (!is_a)
                 callback(local, global, k / tiling_.baseK, first_.n / base, depth, tile_.n, user_info_, user_data_);
-            order(AscendC::HardEvent::MTE2_MTE1);
+            is_client() ? pipe_barrier(PIPE_ALL) : order(AscendC::HardEvent::MTE2_MTE1);
             it.memory = facts::L1, it.format = CubeFormat::NZ, view = {staging.address, staging.origin, view.dtype};
             source = MatmulTiles::source(it, is_a, 0, 0, {tile_.m, tile_.n, depth}, {});
         }
     }
 
     void multiply(View sums, bool accumulates) {
-        Word step = IS_GIVEN<Callbacks::CopyA1Ptr> || IS_GIVEN<Callbacks::CopyB1Ptr> ? tiling_.baseK : tile_.k;
         accumulates = begin_tile(sums, accumulates);
+        if constexpr (requires { A::scaleFormat; }) {
+            static_assert(!HAS_CALLBACKS, "ascendsim does not model a Matmul with both MX scales and callbacks");
+            multiply_scaled(sums, accumulates);
+        } else if constexpr (requires { B::indexPosition; }) {
+            static_assert(!HAS_CALLBACKS, "ascendsim does not model a sparse Matmul with callbacks");
+            multiply_sparse(sums, accumulates);
+        } else {
+            multiply_in_steps(sums, accumulates);
+        }
+        end_tile();
+    }
+
+    void multiply_in_steps(View sums, bool accumulates) {
+        Word step = HAS_CALLBACKS ? tiling_.baseK : tile_.k;
         for (Word k = first_.k; k < first_.k + tile_.k; k += step, accumulates = true) {
             Word depth = lesser(step, first_.k + tile_.k - k);
             View a = a_.view, b = b_.view;
@@ -218,7 +285,6 @@ private:
             call_back<Callbacks::CopyB1Ptr>(b, from_b, b_staging_, false, k, depth);
             isa::multiply_tile(sums, a, b, tile_.m, tile_.n, depth, from_a, from_b, accumulates);
         }
-        end_tile();
     }
 
     void all_tiles(uint8_t atomic, bool is_sequential) {
@@ -264,27 +330,18 @@ private:
 };
 
 // Each object may be followed by its tiling. Returns whether this core is a cube core that only serves its clients.
-inline bool register_matmuls() { return false; }
+inline bool register_matmuls(uint16_t) { return false; }
 
-template <class Object, class... Rest>
-bool register_matmuls(Object& object, Rest&&... rest);
-
-template <class Object, class Tiling, class... Rest>
-bool register_with_tiling(Object& object, Tiling&& tiling, Rest&&... rest) {
-    if constexpr (std::is_base_of_v<MatmulTiles, std::remove_cvref_t<Tiling>>) {
-        return register_matmuls(object) | register_matmuls(tiling, rest...);
+template <class Object, class Next = std::nullptr_t, class... Rest>
+bool register_matmuls(uint16_t number, Object& object, Next&& next = nullptr, Rest&&... rest) {
+    bool only_serves = object.is_client() && locals().is_cube;
+    object.number = number;
+    if constexpr (std::is_base_of_v<MatmulTiles, std::remove_cvref_t<Next>>) {
+        object.Init(nullptr);
+        return register_matmuls(number + 1, next, rest...) || only_serves;
     } else {
-        object.Init(tiling);
-        return (object.is_client() && locals().is_cube) | register_matmuls(rest...);
-    }
-}
-
-template <class Object, class... Rest>
-bool register_matmuls(Object& object, Rest&&... rest) {
-    if constexpr (sizeof...(rest) == 0) {
-        return register_with_tiling(object, nullptr);
-    } else {
-        return register_with_tiling(object, rest...);
+        object.Init(next);
+        return register_matmuls(number + 1, rest...) || only_serves;
     }
 }
 
@@ -307,5 +364,5 @@ using namespace AscendC;
 }
 
 #define REGIST_MATMUL_OBJ(pipe, workspace, ...) \
-    if (::ascendsim::register_matmuls(__VA_ARGS__)) return
+    if (::ascendsim::register_matmuls(0, __VA_ARGS__)) return
 #define REGIST_CUBE_OBJ REGIST_MATMUL_OBJ

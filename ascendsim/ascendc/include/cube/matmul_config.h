@@ -111,6 +111,16 @@ constexpr MatmulConfig GetIBShareNormConfig(bool = false, bool isNBatch = false,
 constexpr MatmulConfig GetBasicConfig(uint32_t m, uint32_t n, uint32_t k, bool = false, bool = false, BatchMode = {}) {
     return {.doBasicBlock = true, .basicM = m, .basicN = n, .basicK = k};
 }
+constexpr MatmulConfig GetSpecialBasicConfig(uint32_t m, uint32_t n, uint32_t k, uint32_t singleM, uint32_t singleN,
+                                             uint32_t singleK, uint32_t, uint32_t, bool = false, bool = false) {
+    return {.basicM = m,
+            .basicN = n,
+            .basicK = k,
+            .doSpecialBasicBlock = true,
+            .singleCoreM = singleM,
+            .singleCoreN = singleN,
+            .singleCoreK = singleK};
+}
 
 inline constexpr MatmulConfig CFG_NORM = GetNormalConfig(), CFG_MDL = GetMDLConfig(),
                               CFG_IBSHARE_NORM = GetIBShareNormConfig();
@@ -147,13 +157,21 @@ constexpr MatmulApiStaticTiling static_tiling(const MatmulConfig& config) {
 }
 
 // Which of a core's tiles are made, and who gets them.
-enum class MatmulPolicy { EVERY_TILE, UPPER_TRIANGLE, LOWER_TRIANGLE, HALF_FOR_EACH_CLIENT };
+enum class MatmulPolicy { EVERY_TILE, UPPER_TRIANGLE, LOWER_TRIANGLE, HALF_THE_ROWS, HALF_THE_COLUMNS };
 
 }  // namespace ascendsim
 
 namespace AscendC {
 
 using ::TCubeTiling;
+
+constexpr MatmulConfig ToMatmulConfig(const MatmulApiStaticTiling& tiling) { return tiling.cfg; }
+constexpr MatmulConfig ToMatmulConfig(const MatmulConfig& config) { return config; }
+
+constexpr bool PhyPosIsGM(TPosition position) { return GetPhyType(position) == Hardware::GM; }
+constexpr bool PhyPosIsUB(TPosition position) { return GetPhyType(position) == Hardware::UB; }
+constexpr bool PhyPosIsL1(TPosition position) { return GetPhyType(position) == Hardware::L1; }
+constexpr bool PhyPosIsL0C(TPosition position) { return GetPhyType(position) == Hardware::L0C; }
 
 template <class A, class B, class C, class Bias>
 constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config, int32_t = 0) {
@@ -173,6 +191,21 @@ struct MatmulType {
     static constexpr bool isTrans = TRANSPOSES, ibShare = IS_SHARED;
 };
 
+template <TPosition POSITION, TPosition SCALES, CubeFormat FORMAT, class Element, bool TRANSPOSES = false,
+          TPosition SOURCE = TPosition::GM, CubeFormat SCALE_FORMAT = FORMAT, bool TRANSPOSES_SCALES = TRANSPOSES,
+          TPosition SCALE_SOURCE = SOURCE>
+struct MatmulTypeWithScale : MatmulType<POSITION, FORMAT, Element, TRANSPOSES, LayoutMode::NONE, false, SOURCE> {
+    static constexpr TPosition scalePosition = SCALES, srcScalePos = SCALE_SOURCE;
+    static constexpr CubeFormat scaleFormat = SCALE_FORMAT;
+    static constexpr bool isScaleTrans = TRANSPOSES_SCALES;
+};
+
+template <TPosition POSITION, TPosition INDICES, CubeFormat FORMAT, class Element, bool TRANSPOSES = false,
+          LayoutMode LAYOUT = LayoutMode::NONE, bool IS_SHARED = false>
+struct SparseMatmulType : MatmulType<POSITION, FORMAT, Element, TRANSPOSES, LAYOUT, IS_SHARED> {
+    static constexpr TPosition indexPosition = INDICES;
+};
+
 template <class T>
 struct GetMmDstType {
     using Type = std::conditional_t<std::is_integral_v<T> || std::is_same_v<T, int4b_t>, int32_t, float>;
@@ -186,12 +219,13 @@ struct MatmulCallBackFunc {
 };
 
 namespace Impl {
-constexpr int32_t QUEUE_DEPTH = 1;
+constexpr int32_t QUEUE_DEPTH = 1, DB_ON = 2, DB_OFF = 1, L1_SIZE = 512 * 1024;
 namespace Detail {
 constexpr auto MatmulPolicy = ascendsim::MatmulPolicy::EVERY_TILE, NBuffer33MatmulPolicy = MatmulPolicy,
-               TrianUpperMatmulPolicy = ascendsim::MatmulPolicy::UPPER_TRIANGLE,
+               MatmulWithScalePolicy = MatmulPolicy, TrianUpperMatmulPolicy = ascendsim::MatmulPolicy::UPPER_TRIANGLE,
                TrianLowerMatmulPolicy = ascendsim::MatmulPolicy::LOWER_TRIANGLE,
-               SplitMMatmulPolicy = ascendsim::MatmulPolicy::HALF_FOR_EACH_CLIENT;
+               SplitMMatmulPolicy = ascendsim::MatmulPolicy::HALF_THE_ROWS,
+               SplitNMatmulPolicy = ascendsim::MatmulPolicy::HALF_THE_COLUMNS;
 }  // namespace Detail
 }  // namespace Impl
 

@@ -10,10 +10,12 @@ constexpr Word tiles_in(Word length, Word tile) { return (length + tile - 1) / t
 constexpr Word padded(Word length, Word unit) { return tiles_in(length, unit) * unit; }
 constexpr Word lesser(Word first, Word second) { return first < second ? first : second; }
 
-// One of A, B, C and the bias.
+constexpr Word PAIRED_K = 64;  // what a pair of MX scales covers, and a fractal of sparse indices
+
+// One of A, B, C, the bias, the scales and the indices.
 struct Matrix {
-    CubeFormat format;
-    Word bits, form;
+    CubeFormat format = CubeFormat::ND;
+    Word bits = 8, form = facts::AS_TYPED;
     View view = {};
     Word memory = facts::GM;
     bool is_transposed = false;
@@ -47,6 +49,8 @@ public:
     void SetSelfDefineData(uint64_t data) { user_data_ = data; }
     void End() { rewind(); }
 
+    uint8_t GetSubBlockIdx() const { return locals().sub_block; }
+
     // The library's own scratch space and share of its cube core, which it has no need of here.
     void SetLocalWorkspace(const AscendC::LocalTensor<uint8_t>&) {}
     void SetSubBlockIdx(uint8_t) {}
@@ -64,7 +68,7 @@ protected:
         config_ = fixed.cfg;
         if (config_.iterateOrder != IterateOrder::UNDEF)
             tiling_.iterateOrder = config_.iterateOrder == IterateOrder::ORDER_N;
-        if (config_.enableRelu || config_.intraBlockPartSum) refuse("a Matmul with enableRelu or intraBlockPartSum");
+        if (config_.intraBlockPartSum) refuse("a Matmul with intraBlockPartSum");
         SetTail(tiling_.singleCoreM, tiling_.singleCoreN, tiling_.singleCoreK);
     }
 
@@ -108,7 +112,46 @@ protected:
         return Params::of(line, k, it.batch_pitch ? it.batch_pitch : pitch, across, is_nz, it.form);
     }
     Params a_source(Word k) const { return source(a_, true, first_.m, k, single_, {tiling_.M, 0, tiling_.Ka}); }
-    Params b_source(Word k) const { return source(b_, false, first_.n, k, single_, {0, tiling_.N, tiling_.Kb}); }
+    // A sparse B has one element for each two along k.
+    Params b_source(Word k, Word sparsity = 1) const {
+        return source(b_, false, first_.n, k / sparsity, {0, single_.n, single_.k / sparsity},
+                      {0, tiling_.N, tiling_.Kb / sparsity});
+    }
+
+    struct Scales {
+        View first;
+        Params steps;
+    };
+
+    // Those of the present tile. Two along k always lie together, whichever way the matrix of scales is stored.
+    Scales scales_of(const Matrix& it, bool is_a) const {
+        constexpr Word PAIR = 2, LINES = AscendC::BLOCK_CUBE;
+        Extents extents =
+            it.memory == facts::GM ? Extents{tiling_.M, tiling_.N, is_a ? tiling_.Ka : tiling_.Kb} : single_;
+        Word pairs = tiles_in(extents.k, PAIRED_K), lines = is_a ? extents.m : extents.n;
+        bool is_nz = it.format == CubeFormat::NZ, has_k_across = is_a != it.is_transposed;
+        Word line_step = has_k_across && !is_nz ? pairs * PAIR : PAIR;
+        Word pair_step = is_nz ? LINES * PAIR : has_k_across ? PAIR : lines * PAIR;
+        Word fractal_step = LINES * (is_nz ? pairs * PAIR : line_step);
+        return {it.at((is_a ? first_.m : first_.n) / LINES * fractal_step + first_.k / PAIRED_K * pair_step),
+                Params::of(fractal_step, line_step, pair_step)};
+    }
+
+    void multiply_scaled(View sums, bool accumulates) const {
+        if (!a_scales_.view.origin || !b_scales_.view.origin) fault("needs SetTensorScaleA and SetTensorScaleB first");
+        Scales a = scales_of(a_scales_, true), b = scales_of(b_scales_, false);
+        isa::multiply_scaled_tile(sums, a_.view, a.first, b_.view, b.first, tile_.m, tile_.n, tile_.k,
+                                  a_source(first_.k), a.steps, b_source(first_.k), b.steps, accumulates);
+    }
+
+    void multiply_sparse(View sums, bool accumulates) const {
+        constexpr Word INDEX_ROW = 8, SPARSITY = 2;
+        if (!indices_.view.origin) fault("needs SetSparseIndex first");
+        Word lines = padded(tiling_.N, AscendC::BLOCK_CUBE);
+        isa::multiply_sparse_tile(sums, a_.view, b_.view,
+                                  indices_.at((first_.k / PAIRED_K * lines + first_.n) * INDEX_ROW), tile_.m, tile_.n,
+                                  tile_.k, a_source(first_.k), b_source(first_.k, SPARSITY), lines, accumulates);
+    }
 
     View own_sums() const {
         Word size = padded(tiling_.baseM, AscendC::BLOCK_CUBE) * padded(tiling_.baseN, AscendC::BLOCK_CUBE);
@@ -131,7 +174,12 @@ protected:
         constexpr Word STRIP = AscendC::BLOCK_CUBE;
         Word rows = tile_.m, columns = tile_.n;
         Matrix sums = {CubeFormat::NZ, 32, facts::AS_TYPED, own_sums()};
-        if (policy_ == MatmulPolicy::HALF_FOR_EACH_CLIENT) {
+        Word first_scale = first_.n;
+        if (policy_ == MatmulPolicy::HALF_THE_COLUMNS) {
+            if (columns % (2 * STRIP)) refuse("SplitNMatmulPolicy on a tile whose columns are no multiple of 32");
+            columns /= 2, first_scale += locals().sub_block * columns;
+            sums.view = sums.at(locals().sub_block * columns * padded(rows, STRIP));
+        } else if (policy_ == MatmulPolicy::HALF_THE_ROWS) {
             Word half = tiles_in(rows, 2);
             sums.view = sums.at(locals().sub_block * half * STRIP), rows = locals().sub_block ? rows - half : half;
         }
@@ -158,7 +206,7 @@ protected:
         if (atomic == 3) isa::set_atomic_min(c_.view.dtype);
         if (rows) {
             isa::store_tile(c_.at(offset), sums.view, rows, columns, padded(tile_.m, STRIP), stride, layout, scaling_,
-                            scale_, first_.n);
+                            scale_, first_scale, config_.enableRelu, c_.form);
         }
         if (atomic) isa::set_atomic_none();
     }
@@ -175,7 +223,7 @@ protected:
         }
     }
 
-    Matrix a_, b_, c_, bias_;
+    Matrix a_, b_, c_, bias_, a_scales_, b_scales_, indices_;
     DType sum_dtype_;
     MatmulPolicy policy_;
     TCubeTiling tiling_;

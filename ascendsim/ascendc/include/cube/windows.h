@@ -13,14 +13,24 @@ struct IsResetLoad3dConfig {
 };
 inline constexpr IsResetLoad3dConfig IS_RESER_LOAD3D_DEFAULT_CONFIG;
 
+}  // namespace AscendC
+
+namespace ascendsim {
+inline constexpr AscendC::IsResetLoad3dConfig IMAGE_AS_SET = {false, false};
+}
+
+namespace AscendC {
+
 template <class T>
 struct LoadData3DParamsV2 {
+    using Padding = std::conditional_t<std::is_class_v<T> && sizeof(T) == 1, uint8_t, T>;
+
     ASCENDSIM_API LoadData3DParamsV2() {}
     ASCENDSIM_API LoadData3DParamsV2(const uint8_t pads[PAD_SIZE], uint16_t height, uint16_t width, uint16_t channels,
                                      uint16_t columns, uint16_t rows, uint16_t column, uint16_t row, uint8_t stepW,
                                      uint8_t stepH, uint8_t sizeW, uint8_t sizeH, uint8_t spreadW, uint8_t spreadH,
-                                     bool transposes, bool smallK, T padding, bool isWide = false, bool isTall = false,
-                                     bool isRight = false) {
+                                     bool transposes, bool smallK, Padding padding, bool isWide = false,
+                                     bool isTall = false, bool isRight = false) {
         for (int side = 0; side < PAD_SIZE; ++side) padList[side] = pads[side];
         l1H = height, l1W = width, channelSize = channels, padValue = padding;
         kExtension = columns, mExtension = rows, kStartPt = column, mStartPt = row;
@@ -33,7 +43,7 @@ struct LoadData3DParamsV2 {
     uint16_t l1H = 0, l1W = 0, channelSize = 0, kExtension = 0, mExtension = 0, kStartPt = 0, mStartPt = 0;
     uint8_t strideW = 1, strideH = 1, filterW = 1, filterH = 1, dilationFilterW = 1, dilationFilterH = 1;
     bool enTranspose = false, enSmallK = false, filterSizeW = false, filterSizeH = false, fMatrixCtrl = false;
-    std::conditional_t<std::is_class_v<T> && sizeof(T) == 1, uint8_t, T> padValue = {};
+    Padding padValue = {};
 };
 
 // The same, with the rectangle and the filter each packed into a word.
@@ -84,7 +94,6 @@ ASCENDSIM_API void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src
 
 template <class T>
 ASCENDSIM_API void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData3DParamsV2Pro& load) {
-    static constexpr IsResetLoad3dConfig AS_SET = {false, false};
     constexpr uint8_t NO_PADS[PAD_SIZE] = {};
     auto extent = [&](int field) { return static_cast<uint16_t>(load.extConfig >> 16 * field); };
     auto filter = [&](int field) { return static_cast<uint8_t>(load.filterConfig >> 8 * field); };
@@ -92,7 +101,7 @@ ASCENDSIM_API void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src
                                          filter(0), filter(1), filter(2), filter(3), filter(4), filter(5),
                                          load.enTranspose, load.enSmallK, 0, load.filterSizeW, load.filterSizeH,
                                          load.fMatrixCtrl);
-    LoadDataWithStride<T, AS_SET>(dst, src, unpacked);
+    LoadDataWithStride<T, ascendsim::IMAGE_AS_SET>(dst, src, unpacked);
 }
 
 }  // namespace AscendC

@@ -16,17 +16,32 @@ from ...jit.routine import routine
 from ...state.cores import State
 from ...state.handles import Tensor, make_tensor, staged
 from ...state.loops import TENSORS, loop_of
+from ...target import narrow_formats
 from ...target.dtypes import BFLOAT16, FLOAT16, FLOAT32, INT8, INT32, NUMPY_DTYPES, UINT8, UINT32, UINT64
 from ...target.memories import BLOCK, FIXPIPE_BUFFER, FRACTAL, GM, L0C, L1, UB
 from ...target.pipes import FIX, S
 from ..loops import compute, operation, typed_operation
 from ..parameters import Bits
+from ..register.narrow_casts import SATURATING, register_narrow
 from ..registry import instruction
 from ..rules import Range
-from ..vector.casts import CAST_RINT, CONVERT
+from ..vector.casts import CAST_RINT, CAST_ROUND, CONVERT
 from . import unit_flags
 from .copies import ONLY_ON_950, vector_peer
-from .operands import EXTENT, SHORT_FIELD, SUM_BYTES, SUM_ROW, WORD_FIELD, note_matrix, require_in, require_room
+from .operands import (
+    AS_TYPED,
+    EXTENT,
+    FLOAT8_E4M3,
+    FORMAT,
+    HIFLOAT8,
+    SHORT_FIELD,
+    SUM_BYTES,
+    SUM_ROW,
+    WORD_FIELD,
+    note_matrix,
+    require_in,
+    require_room,
+)
 from .staging import AREA, FIRST, FOURTH, OWN_CORE, SECOND, THIRD, ceil_div, fetch, put, shuffle
 from .unit_flags import NO_UNIT_FLAG
 
@@ -51,6 +66,7 @@ NO_SUCH_CONVERSION = problem(
 )
 NO_SCALES = rule("is to scale each column, but no tensor of scales has been set")
 SHIFT_NOT_MODELLED = rule("was given a scale word with bit 36 set; ascendsim does not model its right shift")
+NO_SUCH_FORM = rule("makes no narrow format but float8 E4M3 and hifloat8, on a 950, from float32 sums with a scale")
 BAD_SPLIT = rule("splits channels only of float32, on its way to global memory")
 
 
@@ -68,7 +84,7 @@ _REQUANTISE = typed_operation(_requantisation, "requantise")
 
 
 @routine
-def require_conversion(dst: Tensor, src: Tensor, scaling: int) -> None:
+def require_conversion(dst: Tensor, src: Tensor, scaling: int, form: int) -> None:
     core, source, target = dst.core, src.code, dst.code
     is_narrow_float, is_950 = target == FLOAT16 or target == BFLOAT16, core.architecture == ASCEND_950
     if scaling == NOT_SCALED:
@@ -76,6 +92,8 @@ def require_conversion(dst: Tensor, src: Tensor, scaling: int) -> None:
     else:
         is_legal = size_of(target) == 1 or (source == INT32 and target == FLOAT16)
         is_legal |= is_950 and (is_narrow_float or (source == FLOAT32 and target == FLOAT32))
+    can_narrow = is_950 and source == FLOAT32 and target == UINT8 and scaling != NOT_SCALED
+    require(core, form == AS_TYPED or (can_narrow and (form == FLOAT8_E4M3 or form == HIFLOAT8)), NO_SUCH_FORM())
     is_legal &= source == FLOAT32 or source == INT32
     require(core, is_legal, NO_SUCH_CONVERSION(source, target, scaling != NOT_SCALED))
 
@@ -113,7 +131,17 @@ def _spread(core: State, m: int, strips: int, takes_offsets: bool) -> Tensor:
 
 @routine
 def stage_sums(
-    code: int, src: Tensor, m: int, n: int, stride: int, row_step: int, relu: int, scaling: int, scale: int, first: int
+    code: int,
+    form: int,
+    src: Tensor,
+    m: int,
+    n: int,
+    stride: int,
+    row_step: int,
+    relu: int,
+    scaling: int,
+    scale: int,
+    first: int,
 ) -> None:
     """Leave them in the fourth area as `code`, row by row, in whole strips. `first` is the first column's scale."""
     core, strips, size = src.core, ceil_div(n, _STRIP), size_of(code)
@@ -132,7 +160,11 @@ def stage_sums(
             compute(loop_of(CONVERT + CAST_RINT, FLOAT32, INT32, TENSORS), values, sums, sums, count)
             sums = values
         compute(loop_of(_SCALE, FLOAT32, FLOAT32, TENSORS), values, sums, _spread(core, m, strips, False), count)
-    if size == 1:
+    if form != AS_TYPED:
+        which, mode = (narrow_formats.HIFLOAT8, CAST_ROUND) if form == HIFLOAT8 else (narrow_formats.E4M3, CAST_RINT)
+        flow.computed(loop_of(CONVERT + mode, code, FLOAT32, TENSORS), result, values, values, count)
+        register_narrow(core, which, FLOAT32, mode, SATURATING, result.address, values.address, count)
+    elif size == 1:
         signed = INT8 if word_at(core.scratch + _WORDS, 0) >> _IS_SIGNED_BIT & 1 else UINT8
         offsets = _spread(core, m, strips, True)
         compute(loop_of(_REQUANTISE, signed, FLOAT32, TENSORS), staged(core, SECOND, signed), values, offsets, count)
@@ -174,6 +206,7 @@ def put_sums(dst: Tensor, m: int, n: int, stride: int, layout: int, peer: int) -
         "layout": LAYOUT,
         "scaling": SCALING,
         "row_step": SHORT_FIELD,
+        "form": FORMAT,
     },
 )
 def fixpipe(
@@ -191,23 +224,24 @@ def fixpipe(
     unit_flag: int = NO_UNIT_FLAG,
     sub_block: int = 0,
     row_step: int = 1,
+    form: int = AS_TYPED,
 ) -> None:
     """Copy m by n sums from L0C, whose strips start `src_rows` rows apart, converting them to the dtype of `dst`.
 
     `dst_stride` is the elements from one row to the next, or one column or strip, as `layout` has it. On a 950, `dst`
-    may be in the UB of vector core `sub_block`.
+    may be in the UB of vector core `sub_block`, and may hold a `form` of 8 bits.
     """
     require_in(src, 1 << L0C)
     require_in(dst, 1 << GM | 1 << L1 | 1 << UB)
-    require_conversion(dst, src, scaling)
+    require_conversion(dst, src, scaling, form)
     require(core, layout != COLUMN_MAJOR or core.architecture == ASCEND_950, ONLY_ON_950())
     require(core, layout != SPLIT_NZ or (dst.code == FLOAT32 and dst.region.memory == GM), BAD_SPLIT())
     peer = vector_peer(core, sub_block) if dst.region.memory == UB else OWN_CORE
     if m and n:
-        unit_flags.before_emptying(src, unit_flag)
-        stage_sums(dst.code, src, m, n, src_rows, row_step, relu, scaling, scale, 0)
+        unit_flags.take_over(src, FIX, unit_flag)
+        stage_sums(dst.code, form, src, m, n, src_rows, row_step, relu, scaling, scale, 0)
         put_sums(dst, m, n, dst_stride, layout, peer)
-        unit_flags.after_emptying(src, m * SUM_ROW, unit_flag)
+        unit_flags.hand_over(src, m * SUM_ROW, FIX, unit_flag)
 
 
 @instruction(ascend_c="SetFixPipeConfig", pipe=S)

@@ -1,12 +1,16 @@
 """Loading whole fractals into L0A and L0B, as they are or transposed."""
 
 from ....chips import ASCEND_950
+from ...access import signals
 from ...access.memory import issue
 from ...checks.legality import require, require_code, rule
+from ...checks.shadows import first_marked
 from ...jit.elements import size_of
+from ...jit.memory import same_bytes
 from ...jit.routine import inlined, routine
 from ...state.cores import State
 from ...state.handles import Tensor
+from ...state.regions import Region
 from ...target.memories import FRACTAL, FRACTAL_ROWS, GM, L0A, L0B, L1
 from ...target.pipes import MTE1, MTE2
 from ..copy.transfers import transfer
@@ -34,9 +38,25 @@ def _issue_load(core: State, dst: Tensor, src: Tensor) -> None:
 
 
 @inlined
-def _move(dst: Tensor, start: int, src: Tensor, origin: int, fractals: int) -> None:
+def _holds(region: Region, address: int, length: int) -> bool:
+    return region.base <= address <= region.base + region.size - length
+
+
+@routine
+def move_fractals(dst: Tensor, start: int, src: Tensor, origin: int, fractals: int) -> None:
     target, source = dst.address + start * FRACTAL, src.address + origin * FRACTAL
-    transfer(dst.core, dst.region, target, src.region, source, fractals * FRACTAL)
+    length = fractals * FRACTAL
+    if _holds(dst.region, target, length) and _holds(src.region, source, length):
+        if (
+            dst.core.checking
+            and same_bytes(target, source, length)
+            and first_marked(dst.region, target, target + length) == target + length
+        ):
+            signals.wait_inside(dst.core, dst.core.pipe, dst.core.pipe)  # two equal loads may land in either order
+        transfer(dst.core, dst.region, target, src.region, source, length)
+    else:
+        fetch(FIRST, src, origin * FRACTAL, length)
+        put(dst, start * FRACTAL, FIRST, length, OWN_CORE)
 
 
 @routine
@@ -77,7 +97,7 @@ def load_fractals(
         if transposes:
             _move_square(dst, repeat * (dst_gap + 1), 0, src, start + repeat * src_stride, 0, FRACTAL_ROWS)
         else:
-            _move(dst, repeat * (dst_gap + 1), src, start + repeat * src_stride, run)
+            move_fractals(dst, repeat * (dst_gap + 1), src, start + repeat * src_stride, run)
 
 
 @instruction(
@@ -151,7 +171,7 @@ def load_matrix(
     origin, bits = first_column * abs(src_stride) + first_row, element_bits(dst, form)
     if not transposes or src.region.memory == GM:
         for strip in range(columns):
-            _move(dst, strip * dst_stride, src, origin + strip * src_stride, rows)
+            move_fractals(dst, strip * dst_stride, src, origin + strip * src_stride, rows)
         return
     require(core, bits <= WIDEST_BITS, NO_TRANSPOSE())
     fractals, is_wide = fractals_in_square(bits), bits == WIDEST_BITS

@@ -10,13 +10,22 @@ from ...jit.routine import inlined, routine
 from ...state.cores import State
 from ...state.cube import KNOWN_MATRICES
 from ...state.handles import Tensor
+from ...target import narrow_formats
 from ...target.dtypes import UINT8
 from ...target.memories import BIAS_TABLE, BLOCK, FIXPIPE_BUFFER, FRACTAL, GM, L0A, L0B, L0C, MEMORIES, MEMORY_NAMES
 from ..rules import Range
 from .staging import NIBBLE_BITS
 
 # What a tensor's bytes hold. The machine has no dtype for the others, so their tensors are of uint8.
-AS_TYPED, PACKED_INT4, FLOAT8_E4M3, FLOAT8_E5M2 = ELEMENT_FORMATS = range(4)
+AS_TYPED, PACKED_INT4, FLOAT8_E4M3, FLOAT8_E5M2, HIFLOAT8, FLOAT4_E2M1, FLOAT4_E1M2 = ELEMENT_FORMATS = range(7)
+NARROW_FORMAT_OF = {
+    PACKED_INT4: narrow_formats.INT4,
+    FLOAT8_E4M3: narrow_formats.E4M3,
+    FLOAT8_E5M2: narrow_formats.E5M2,
+    HIFLOAT8: narrow_formats.HIFLOAT8,
+    FLOAT4_E2M1: narrow_formats.E2M1,
+    FLOAT4_E1M2: narrow_formats.E1M2,
+}
 FORMAT = Range(AS_TYPED, ELEMENT_FORMATS[-1], "element format")
 BYTE_FIELD, SHORT_FIELD, WORD_FIELD = Range(0, 255), Range(0, 65535), Range(0, (1 << 32) - 1)
 EXTENT = Range(0, 4095)
@@ -73,7 +82,7 @@ def require_room(core: State, memory: int, length: int) -> None:
 @inlined
 def element_bits(tensor: Tensor, form: int) -> int:
     require(tensor.core, form == AS_TYPED or tensor.code == UINT8, NOT_BYTES())
-    return NIBBLE_BITS if form == PACKED_INT4 else 8 * size_of(tensor.code)
+    return NIBBLE_BITS if form == PACKED_INT4 or form >= FLOAT4_E2M1 else 8 * size_of(tensor.code)
 
 
 @routine

@@ -7,14 +7,12 @@ Integer sums are exact, and saturate.
 
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from ....chips import ASCEND_950
 from ....findings import Kind
 from ...access import flow
-from ...access.memory import access_bytes
-from ...checks.legality import require
+from ...checks.legality import require, rule
 from ...checks.problems import problem
 from ...checks.shadows import is_clean
 from ...jit.elements import element, set_element
@@ -26,12 +24,16 @@ from ...state.handles import Tensor, skipped, staged
 from ...state.logs import READ, WRITE
 from ...target.dtypes import BFLOAT16, CODES, FLOAT16, FLOAT32, INT8, INT32, NUMPY_DTYPES, UINT8, UINT32
 from ...target.memories import FRACTAL_ROWS, L0C
+from ...target.narrow_formats import NARROW_FORMATS
 from .copies import stage_bias
 from .operands import (
     AS_TYPED,
     ELEMENT_FORMATS,
+    FLOAT4_E2M1,
     FLOAT8_E4M3,
     FLOAT8_E5M2,
+    HIFLOAT8,
+    NARROW_FORMAT_OF,
     PACKED_INT4,
     SUM_BYTES,
     SUM_ROW,
@@ -47,6 +49,7 @@ from .staging import (
     OWN_CORE,
     SECOND,
     THIRD,
+    access_fractals,
     ceil_div,
     fill_with,
     put,
@@ -60,21 +63,22 @@ Shape = tuple[int, int, int]  # m and n, in whole fractals' worth of elements, a
 _PARTIAL_SUMS, _LEFT, _RIGHT = FIRST + AREA - STRIP_ROWS * SUM_ROW, SECOND, THIRD
 _MOST_LINES = 4096
 _ROW_MARKS, _COLUMN_MARKS = FOURTH + AREA - 2 * _MOST_LINES, FOURTH + AREA - _MOST_LINES
+FACTORS = _ROW_MARKS - _MOST_LINES * SUM_BYTES  # a float32 for each line
 _SKEW = STRIP_COLUMNS  # added to the right panel's pitch, so that its rows do not fight for the same cache sets
 _EXACT_DEPTH = 1024  # this many products of int8 add up exactly in float32
 _INT32_MIN, _INT32_MAX = -(1 << 31), (1 << 31) - 1
 _FLOAT32_DIGITS, _HF32_DIGITS_ON_910B, _HF32_DIGITS_ON_950 = 23, 11, 10  # after the point
 _EXPONENT = 0x7F800000
-_FLOAT8 = {FLOAT8_E4M3: ml_dtypes.float8_e4m3fn, FLOAT8_E5M2: ml_dtypes.float8_e5m2}
 
 NO_SUCH_PRODUCT = problem(
     Kind.ILLEGAL_INSTRUCTION,
     lambda event, left, right, sums: (
         f"{event.instruction} cannot add products of {NUMPY_DTYPES[left]} and {NUMPY_DTYPES[right]} into "
         f"{NUMPY_DTYPES[sums]}; it takes two of float16, bfloat16 or float32 into float32, or of int8 into int32, and "
-        "also int4 on a 910B and float8 on a 950"
+        "also int4 on a 910B, and float8 or hifloat8 on a 950"
     ),
 )
+NO_SCALED_PRODUCT = rule("takes MX scales only on a 950, with two operands of float8 or two of float4, into float32")
 
 VALUE_AT: Any = None
 
@@ -85,13 +89,17 @@ def _reader(kind: int) -> dict[str, Any]:
     def typed(address: int, index: int) -> Any:
         return np.float32(element(kind, address, index))
 
-    def nibble(address: int, index: int) -> Any:
-        return np.float32(((byte_at(address, index >> 1) >> NIBBLE_BITS * (index & 1) & 0xF) ^ 8) - 8)
+    def byte(address: int, index: int) -> Any:
+        return values[byte_at(address, index)]
 
-    if kind - CODES not in _FLOAT8:
-        return {"VALUE_AT": jitable(typed if kind < CODES else nibble)}
-    values = np.arange(256, dtype=np.uint8).view(_FLOAT8[kind - CODES]).astype(np.float32)
-    return {"VALUE_AT": jitable(lambda address, index: values[byte_at(address, index)])}
+    def nibble(address: int, index: int) -> Any:
+        return values[byte_at(address, index >> 1) >> NIBBLE_BITS * (index & 1) & 0xF]
+
+    if kind < CODES:
+        return {"VALUE_AT": jitable(typed)}
+    narrow = NARROW_FORMATS[NARROW_FORMAT_OF[kind - CODES]]
+    values = np.array(narrow.values, np.float32)
+    return {"VALUE_AT": jitable(byte if narrow.per_byte == 1 else nibble)}
 
 
 @family(CODES + len(ELEMENT_FORMATS), _reader)
@@ -106,11 +114,23 @@ def _unpack(kind: int, into: int, down: int, across: int, source: int, rows: int
                 set_element(FLOAT32, into, row * down + column * across, VALUE_AT(line, column))
 
 
+@inlined
+def _are_float8(left_form: int, right_form: int) -> bool:
+    return FLOAT8_E4M3 <= left_form <= FLOAT8_E5M2 and FLOAT8_E4M3 <= right_form <= FLOAT8_E5M2
+
+
+@routine
+def require_scaled_product(dst: Tensor, left_form: int, right_form: int) -> None:
+    are_narrow = _are_float8(left_form, right_form) or min(left_form, right_form) >= FLOAT4_E2M1
+    require(dst.core, are_narrow and dst.code == FLOAT32 and dst.core.architecture == ASCEND_950, NO_SCALED_PRODUCT())
+
+
 @routine
 def require_product(dst: Tensor, left: Tensor, left_form: int, right: Tensor, right_form: int) -> None:
     code, is_950 = left.code, dst.core.architecture == ASCEND_950
     if left_form >= FLOAT8_E4M3:
-        is_legal = is_950 and right_form >= FLOAT8_E4M3 and dst.code == FLOAT32
+        are_alike = _are_float8(left_form, right_form) or left_form == right_form == HIFLOAT8
+        is_legal = is_950 and are_alike and dst.code == FLOAT32
     elif left_form == PACKED_INT4:
         is_legal = not is_950 and right_form == PACKED_INT4 and dst.code == INT32
     else:
@@ -131,8 +151,15 @@ def clear_panels(core: State, shape: Shape, has_gaps: bool) -> None:
 
 
 @inlined
-def _raise_mark(marks: int, line: int, source: Tensor, count: int) -> None:
-    set_byte(marks, line, max(byte_at(marks, line), flow.influence_of(source, count)))
+def mark_line(core: State, is_right: bool, line: int, influence: int) -> None:
+    marks = core.scratch + (_COLUMN_MARKS if is_right else _ROW_MARKS)
+    set_byte(marks, line, max(byte_at(marks, line), influence))
+
+
+@inlined
+def panel_of(core: State, shape: Shape, is_right: bool) -> tuple[int, int, int]:
+    """Its address, and the elements from one line to the next and from one k to the next."""
+    return (core.scratch + _RIGHT, 1, shape[1] + _SKEW) if is_right else (core.scratch + _LEFT, shape[2], 1)
 
 
 @routine
@@ -149,21 +176,22 @@ def fill_panel(
     has_k_across: bool,
 ) -> None:
     """From a staged rectangle whose rows are `pitch` bytes apart. A line is a row of A, or a column of B."""
-    core, bits, (_, n, k) = source.core, element_bits(source, form), shape
-    panel, line_step, k_step = (_RIGHT, 1, n + _SKEW) if is_right else (_LEFT, k, 1)
-    into = core.scratch + panel + (first_line * line_step + first_k * k_step) * SUM_BYTES
+    core, bits = source.core, element_bits(source, form)
+    panel, line_step, k_step = panel_of(core, shape, is_right)
+    into = panel + (first_line * line_step + first_k * k_step) * SUM_BYTES
     down, across = (line_step, k_step) if has_k_across else (k_step, line_step)
     _unpack(CODES + form if form else source.code, into, down, across, source.address, rows, columns, pitch)
     origin, length = source.address - core.scratch, ceil_div(columns * bits, 8)
     if not core.checking or is_clean(staged(core, origin, UINT8), (rows - 1) * pitch + length):
         return
-    marks = core.scratch + (_COLUMN_MARKS if is_right else _ROW_MARKS) + first_line
     for row in range(rows):
+        stored = staged(core, origin + row * pitch, UINT8)
         if has_k_across:
-            _raise_mark(marks, row, staged(core, origin + row * pitch, UINT8), length)
-        elif not is_clean(staged(core, origin + row * pitch, UINT8), length):
+            mark_line(core, is_right, first_line + row, flow.influence_of(stored, length))
+        elif not is_clean(stored, length):
             for column in range(columns):
-                _raise_mark(marks, column, staged(core, origin + row * pitch + column * bits // 8, source.code), 1)
+                one = staged(core, origin + row * pitch + column * bits // 8, source.code)
+                mark_line(core, is_right, first_line + column, flow.influence_of(one, 1))
 
 
 @routine
@@ -223,9 +251,9 @@ def multiply(dst: Tensor, shape: Shape, code: int, staged_bytes: int, accumulate
     """The panels' product, into an NZ matrix in L0C. The operands, of the dtype `code`, are those staged bytes."""
     core, (m, n, k) = dst.core, shape
     length = m * n * SUM_BYTES
-    if accumulates and access_bytes(core, dst.region, dst.address, length, READ, 0) < length:
+    if accumulates and access_fractals(core, dst.region, dst.address, length, READ) < length:
         return
-    if access_bytes(core, dst.region, dst.address, length, WRITE, 0) < length:
+    if access_fractals(core, dst.region, dst.address, length, WRITE) < length:
         return
     flow.summed(dst, m * n, staged(core, FIRST, UINT8), staged_bytes, accumulates)
     if not accumulates:

@@ -4,10 +4,9 @@ Each step carries the marks of undefined bytes along, and tells a replay. Places
 """
 
 from ...access import flow
-from ...access.memory import access_bytes, observe
+from ...access.memory import observe
 from ...access.peers import write_to_peer
 from ...access.trace import WRITERS
-from ...checks.bounds import admit
 from ...checks.shadows import is_clean
 from ...jit.elements import element, set_element
 from ...jit.memory import fill_bytes, move_bytes
@@ -15,10 +14,11 @@ from ...jit.routine import inlined, routine
 from ...state.cores import TRACING, State, state_at
 from ...state.handles import Tensor, displaced, staged
 from ...state.logs import READ, WRITE
-from ...state.regions import GARBAGE, is_local
+from ...state.regions import GARBAGE, Region, is_local
 from ...target.dtypes import UINT8, UINT16, UINT32
 from ...target.memories import BLOCK, FRACTAL, FRACTAL_ROWS
 from ..copy.transfers import _store_atomically
+from .padding import admit_fractals
 
 AREA = 1 << 19  # bytes: as many as the largest memory has. A core with the cube's memories has scratch for four
 FIRST, SECOND, THIRD, FOURTH = (AREA * position for position in range(4))
@@ -37,11 +37,20 @@ def round_up(count: int, unit: int) -> int:
     return ceil_div(count, unit) * unit
 
 
+@inlined
+def access_fractals(core: State, region: Region, address: int, length: int, access: int) -> int:
+    """Show an access to the checks. Returns how many of its bytes exist."""
+    length = admit_fractals(core, region, address, length, access) if length else 0
+    if length:
+        observe(core, region, address, length, access, 0)
+    return length
+
+
 @routine
 def fetch(into: int, src: Tensor, offset: int, length: int) -> None:
     """`length` bytes from `offset` bytes into a tensor."""
     core, region, address = src.core, src.region, displaced(src.address, offset, 0)
-    start, found = core.scratch + into, access_bytes(core, region, address, length, READ, 0)
+    start, found = core.scratch + into, access_fractals(core, region, address, length, READ)
     if not is_local(region.memory):
         core.work.bytes_read += length
     flow.copied_bytes(core, core.staging, start, region, address, found)
@@ -59,7 +68,7 @@ def put(dst: Tensor, offset: int, origin: int, length: int, peer: int) -> None:
     if peer != OWN_CORE:
         write_to_peer(core, state_at(core.peers[peer]), region, address, source, length)
         return
-    length = admit(core, region, address, length, WRITE)
+    length = admit_fractals(core, region, address, length, WRITE)
     if length == 0:
         return
     if not is_local(region.memory):

@@ -5,18 +5,20 @@ that is the library's client has its cube core do this work. Here the client run
 in its own image of L0C, after all that it has given MTE3, as the message to the cube core would be.
 """
 
+from ....chips import ASCEND_910B, ASCEND_950
 from ...access import signals
-from ...checks.legality import require, rule
+from ...checks.legality import require, require_code, rule
 from ...jit.routine import inlined, routine
 from ...state.cores import State
-from ...state.handles import Tensor, staged
+from ...state.handles import Tensor, skipped, staged
+from ...target.dtypes import INT8, UINT8
 from ...target.memories import BLOCK, FRACTAL_ROWS, GM, L0C, L1, UB
 from ...target.pipes import FIX, MTE1, MTE2, MTE3, M, S
 from ..parameters import Bits, Params, fields_of
 from ..registry import instruction
 from ..rules import Range
 from .fixpipe import LAYOUT, NOT_SCALED, ROW_MAJOR, SCALING, put_sums, require_conversion, stage_sums
-from .operands import FORMAT, WORD_FIELD, element_bits, require_in
+from .operands import AS_TYPED, FORMAT, WORD_FIELD, element_bits, require_in
 from .products import (
     Shape,
     clear_panels,
@@ -25,9 +27,11 @@ from .products import (
     note_sums,
     put_biased_sums,
     require_product,
+    require_scaled_product,
     shape_of,
     stage_biased_sums,
 )
+from .side_buffers import INDEX_ROW, PAIRED_K, scale_panel, spread_sparse_panel
 from .staging import FIRST, OWN_CORE, ceil_div, fetch, round_up
 
 _ANYWHERE = 1 << GM | 1 << L1 | 1 << UB
@@ -41,6 +45,8 @@ _SOURCE = (
     Range(0, 1, "is_nz"),
     FORMAT,
 )
+_PRODUCT = {"m": _SIDE, "n": _SIDE, "k": Range(1, WORD_FIELD.high), "a_source": _SOURCE, "b_source": _SOURCE}
+_STEPS = tuple(Range(0, WORD_FIELD.high, name) for name in ("fractal_step", "line_step", "pair_step"))
 
 NO_CUBE = rule("needs a cube core, or a vector core of a mixed kernel that has become a client of its cube core")
 WITHIN_A_BYTE = rule("was given a tile that starts within a byte, or within a fractal's 32 bytes of columns")
@@ -79,12 +85,14 @@ def _turn_to_reading(src: Tensor) -> int:
 
 
 @routine
-def _take(src: Tensor, source: Params, into: int, shape: Shape, lines: int, done: int, is_right: bool) -> int:
-    """Fill a panel with the part of k from `done` on. Returns the bytes staged."""
+def _take(
+    src: Tensor, source: Params, into: int, shape: Shape, lines: int, done: int, depth: int, is_right: bool
+) -> int:
+    """Fill a panel with `depth` of k, from `done` on. Returns the bytes staged."""
     first_line, first_k, pitch, has_k_across, is_nz, form = fields_of(source)
     core, bits, pipe, across = src.core, element_bits(src, form), _turn_to_reading(src), has_k_across != 0
-    top, rows = (first_line, lines) if across else (first_k + done, shape[2])
-    left, columns = (first_k + done, shape[2]) if across else (first_line, lines)
+    top, rows = (first_line, lines) if across else (first_k + done, depth)
+    left, columns = (first_k + done, depth) if across else (first_line, lines)
     width = 8 * BLOCK // bits
     require(core, left % width == 0 if is_nz else (left | pitch) * bits % 8 == 0, WITHIN_A_BYTE())
     length = round_up(columns * bits, 8 * BLOCK) // 8 if is_nz else ceil_div(columns * bits, 8)
@@ -102,11 +110,28 @@ def _take(src: Tensor, source: Params, into: int, shape: Shape, lines: int, done
     return rows * length
 
 
-@instruction(
-    ascend_c="Iterate",
-    pipe=S,
-    ranges={"m": _SIDE, "n": _SIDE, "k": Range(1, WORD_FIELD.high), "a_source": _SOURCE, "b_source": _SOURCE},
-)
+@routine
+def _take_both(
+    a: Tensor, b: Tensor, a_source: Params, b_source: Params, shape: Shape, m: int, n: int, done: int, sparsity: int
+) -> int:
+    """`b` has one element for each `sparsity` along k."""
+    clear_panels(a.core, shape, (m | n) % FRACTAL_ROWS != 0)
+    length = _take(a, a_source, FIRST, shape, m, done, shape[2], False)
+    return length + _take(b, b_source, FIRST + length, shape, n, done // sparsity, ceil_div(shape[2], sparsity), True)
+
+
+@inlined
+def _step_of(m: int, n: int, unit: int) -> int:
+    return max(unit, min(_DEEPEST_STEP, _STEP_ELEMENTS // max(m, n) // unit * unit))
+
+
+@inlined
+def _add_step(sums: Tensor, shape: Shape, code: int, length: int, accumulates: bool) -> None:
+    multiply(sums, shape, code, length, accumulates)
+    _turn_to(sums.core, M, M)
+
+
+@instruction(ascend_c="Iterate", pipe=S, ranges=_PRODUCT)
 def multiply_tile(
     core: State,
     sums: Tensor,
@@ -125,17 +150,87 @@ def multiply_tile(
     `pitch` is the elements in a stored row or, for NZ, the rows in a strip.
     """
     _begin(sums)
-    a_form, b_form = fields_of(a_source)[-1], fields_of(b_source)[-1]
-    require_product(sums, a, a_form, b, b_form)
-    width = 8 * BLOCK // element_bits(a, a_form)
-    step = max(width, min(_DEEPEST_STEP, _STEP_ELEMENTS // max(m, n) // width * width))
+    require_product(sums, a, fields_of(a_source)[-1], b, fields_of(b_source)[-1])
+    step = _step_of(m, n, 8 * BLOCK // element_bits(a, fields_of(a_source)[-1]))
     for done in range(0, k, step):
         shape = shape_of(core, m, n, min(step, k - done))
-        clear_panels(core, shape, (m | n) % FRACTAL_ROWS != 0)
-        length = _take(a, a_source, FIRST, shape, m, done, False)
-        length += _take(b, b_source, FIRST + length, shape, n, done, True)
-        multiply(sums, shape, a.code, length, accumulates != 0 or done > 0)
-        _turn_to(core, M, M)
+        length = _take_both(a, b, a_source, b_source, shape, m, n, done, 1)
+        _add_step(sums, shape, a.code, length, accumulates != 0 or done > 0)
+    note_sums(sums, m, n)
+
+
+@routine
+def _scale(scales: Tensor, source: Params, into: int, shape: Shape, lines: int, done: int, is_right: bool) -> int:
+    fractal_step, line_step, pair_step = fields_of(source)[:3]
+    pipe, first = _turn_to_reading(scales), skipped(scales, done // PAIRED_K * pair_step)
+    length = scale_panel(first, (fractal_step, line_step, pair_step), into, shape, lines, is_right)
+    _turn_to(scales.core, M, pipe)
+    return length
+
+
+@instruction(ascend_c="Iterate", pipe=S, only_on=ASCEND_950, ranges=_PRODUCT | {"a_steps": _STEPS, "b_steps": _STEPS})
+def multiply_scaled_tile(
+    core: State,
+    sums: Tensor,
+    a: Tensor,
+    a_scales: Tensor,
+    b: Tensor,
+    b_scales: Tensor,
+    m: int,
+    n: int,
+    k: int,
+    a_source: Params,
+    a_steps: Params,
+    b_source: Params,
+    b_steps: Params,
+    accumulates: int = False,
+) -> None:
+    """As `multiply_tile`, with MX scales.
+
+    Their steps are the bytes from a pair of them to that of 16 lines on, of the next line, and of the next k.
+    """
+    _begin(sums)
+    require_scaled_product(sums, fields_of(a_source)[-1], fields_of(b_source)[-1])
+    require_code(a_scales, UINT8)
+    require_code(b_scales, UINT8)
+    step = _step_of(m, n, PAIRED_K)
+    for done in range(0, k, step):
+        shape = shape_of(core, m, n, min(step, k - done))
+        length = _take_both(a, b, a_source, b_source, shape, m, n, done, 1)
+        length += _scale(a_scales, a_steps, FIRST + length, shape, m, done, False)
+        length += _scale(b_scales, b_steps, FIRST + length, shape, n, done, True)
+        _add_step(sums, shape, a.code, length, accumulates != 0 or done > 0)
+    note_sums(sums, m, n)
+
+
+@instruction(ascend_c="Iterate", pipe=S, only_on=ASCEND_910B, ranges=_PRODUCT | {"index_lines": WORD_FIELD})
+def multiply_sparse_tile(
+    core: State,
+    sums: Tensor,
+    a: Tensor,
+    b: Tensor,
+    indices: Tensor,
+    m: int,
+    n: int,
+    k: int,
+    a_source: Params,
+    b_source: Params,
+    index_lines: int,
+    accumulates: int = False,
+) -> None:
+    """As `multiply_tile`, with a sparse `b` as for `mmad_sparse`. Its indices are NZ, with `index_lines` in a strip."""
+    _begin(sums)
+    require_code(a, INT8)
+    require_code(indices, UINT8)
+    require_product(sums, a, AS_TYPED, b, AS_TYPED)
+    step = _step_of(m, n, PAIRED_K)
+    for done in range(0, k, step):
+        shape = shape_of(core, m, n, min(step, k - done))
+        length = _take_both(a, b, a_source, b_source, shape, m, n, done, 2)
+        pipe, first = _turn_to_reading(indices), skipped(indices, done // PAIRED_K * index_lines * INDEX_ROW)
+        length += spread_sparse_panel(first, index_lines, FIRST + length, shape, n)
+        _turn_to(core, M, pipe)
+        _add_step(sums, shape, a.code, length, accumulates != 0 or done > 0)
     note_sums(sums, m, n)
 
 
@@ -160,6 +255,7 @@ def bias_tile(core: State, sums: Tensor, bias: Tensor, m: int, n: int) -> None:
         "layout": LAYOUT,
         "scaling": SCALING,
         "first_scale": WORD_FIELD,
+        "form": FORMAT,
     },
 )
 def store_tile(
@@ -174,13 +270,15 @@ def store_tile(
     scaling: int = NOT_SCALED,
     scale: Bits = 0,  # type: ignore[assignment]
     first_scale: int = 0,
+    relu: int = False,
+    form: int = AS_TYPED,
 ) -> None:
     """As `fixpipe`, for a tile. A client's own UB is written by its MTE2."""
     _begin(sums)
     require_in(dst, _ANYWHERE & ~core.absent_memories)
-    require_conversion(dst, sums, scaling)
+    require_conversion(dst, sums, scaling, form)
     _turn_to(core, FIX, M)
-    stage_sums(dst.code, sums, m, n, src_rows, 1, False, scaling, scale, first_scale)
+    stage_sums(dst.code, form, sums, m, n, src_rows, 1, relu, scaling, scale, first_scale)
     if dst.region.memory == UB:
         _turn_to(core, MTE2, FIX)
     elif not core.is_cube:

@@ -31,53 +31,32 @@ NEVER_HANDED_OVER = problem(
 
 
 @inlined
-def _require_known(core: State, unit_flag: int) -> None:
-    is_known = unit_flag == NO_UNIT_FLAG or unit_flag == UNIT_KEPT or unit_flag == UNIT_HANDED_OVER
-    require(core, is_known, NOT_A_UNIT_FLAG(unit_flag))
-
-
-@inlined
-def _units(sums: Tensor, start: int, length: int) -> tuple[int, int]:
-    offset, capacity = sums.address + start - sums.region.floor, sums.core.memories[L0C].capacity
+def _units(sums: Tensor, length: int) -> tuple[int, int]:
+    offset, capacity = sums.address - sums.region.floor, sums.core.memories[L0C].capacity
     return min(max(offset, 0), capacity) // FRACTAL, min(max(offset + length, 0), capacity) // FRACTAL
 
 
 @routine
-def before_filling(core: State, unit_flag: int) -> None:
-    _require_known(core, unit_flag)
-    if unit_flag and keeps_clocks(core):
-        await_clock(core, M, core.cube.emptied)
-
-
-@routine
-def after_filling(sums: Tensor, length: int, unit_flag: int) -> None:
+def take_over(sums: Tensor, pipe: int, unit_flag: int) -> None:
+    """Before M fills the sums, or FIX empties them."""
     core = sums.core
-    if unit_flag == UNIT_HANDED_OVER:
-        first, end = _units(sums, 0, length)
-        fill_bits(core.cube.address + _BITS, first, end, 1)
-        core.serial += 1
-        snapshot(core, M, core.cube.filled)
-
-
-@routine
-def before_emptying(sums: Tensor, unit_flag: int) -> None:
-    core = sums.core
-    _require_known(core, unit_flag)
-    if unit_flag and not bit_at(core.cube.address + _BITS, _units(sums, 0, 0)[0]):
+    is_known = unit_flag == NO_UNIT_FLAG or unit_flag == UNIT_KEPT or unit_flag == UNIT_HANDED_OVER
+    require(core, is_known, NOT_A_UNIT_FLAG(unit_flag))
+    if unit_flag and pipe == FIX and not bit_at(core.cube.address + _BITS, _units(sums, 0)[0]):
         refuse_operand(core, NEVER_HANDED_OVER(), sums.region, sums.address)
     if unit_flag and keeps_clocks(core):
-        await_clock(core, FIX, core.cube.filled)
+        await_clock(core, pipe, core.cube.emptied if pipe == M else core.cube.filled)
 
 
 @routine
-def after_emptying(sums: Tensor, length: int, unit_flag: int) -> None:
-    """`length` bytes are those of its first strip."""
+def hand_over(sums: Tensor, length: int, pipe: int, unit_flag: int) -> None:
+    """After that. For FIX, `length` bytes are those of its first strip."""
     core = sums.core
     if unit_flag == UNIT_HANDED_OVER:
-        first, end = _units(sums, 0, length)
-        fill_bits(core.cube.address + _BITS, first, end, 0)
+        first, end = _units(sums, length)
+        fill_bits(core.cube.address + _BITS, first, end, int(pipe == M))
         core.serial += 1
-        snapshot(core, FIX, core.cube.emptied)
+        snapshot(core, pipe, core.cube.filled if pipe == M else core.cube.emptied)
 
 
 @instruction(ascend_c="SetFixPipeConfig", pipe=S)
