@@ -58,6 +58,14 @@ def test_brcb_reads_eight_elements_a_repeat_and_not_in_place():
     assert "separate destination" in attempt(lambda core, a: core.brcb(a, a, 1), np.ones(64, "f4")).text
 
 
+@pytest.mark.parametrize(("start", "kinds"), [(64, []), (48, ["illegal_instruction"])])
+def test_brcb_may_overwrite_only_what_it_has_read(start, kinds):
+    values = np.arange(128, dtype="f4")
+    done = attempt(lambda core, a: core.brcb(a, a[start:], 2), values)
+    assert done.kinds == kinds
+    assert kinds or (done.buffers[0] == values[start : start + 16].repeat(8)).all()
+
+
 @pytest.mark.parametrize(("dtype", "chip"), [("i2", A910), ("i4", A910), ("f4", A910), ("i8", A950)])
 def test_arith_progression(dtype, chip):
     expected = (200 * np.arange(300) - 7).astype(dtype)

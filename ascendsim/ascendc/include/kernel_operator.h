@@ -14,6 +14,7 @@
 #include "ascendsim/events.h"
 #include "ascendsim/fills.h"
 #include "ascendsim/gathers.h"
+#include "ascendsim/hand_placed.h"
 #include "ascendsim/internals.h"
 #include "ascendsim/limits.h"
 #include "ascendsim/logic.h"

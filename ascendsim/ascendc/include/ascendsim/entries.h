@@ -46,6 +46,21 @@ ASCENDSIM_API void count_in_elements(T argument) {
     }
 }
 
+// On the host, the vendor's compiler declares each of a kernel's pointers as void*.
+struct AnyPointer {
+    void* address;
+
+    template <class T>
+    ASCENDSIM_API operator T*() const {
+        return static_cast<T*>(address);
+    }
+};
+ASCENDSIM_API AnyPointer as_parameter(void* address) { return {address}; }
+template <class T>
+ASCENDSIM_API const T& as_parameter(const T& argument) {
+    return argument;
+}
+
 template <class Kernel>
 struct Launcher {
     const char* name;
@@ -54,7 +69,9 @@ struct Launcher {
 
     template <class... Arguments>
     ASCENDSIM_API void operator()(Arguments... arguments) const {
-        auto closure = [kernel = kernel, arguments...] { (count_in_elements(arguments), ...), kernel(arguments...); };
+        auto closure = [kernel = kernel, arguments...] {
+            (count_in_elements(arguments), ...), kernel(as_parameter(arguments)...);
+        };
         auto entry = [](void* copy) { (*static_cast<decltype(closure)*>(copy))(); };
         launch(name, blocks, ASCENDSIM_AUTO_SYNC, entry, &closure, sizeof closure);
     }

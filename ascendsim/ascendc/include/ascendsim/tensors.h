@@ -136,6 +136,11 @@ public:
         *this = source[offset].template ReinterpretCast<T>();
     }
 
+    // From hand_placed.h.
+    void SetAddr(const struct TBuffAddr& fields);
+    void InitBuffer(uint32_t offset, uint32_t size);
+    auto address_fields() const;
+
     ASCENDSIM_API uint32_t GetSize() const {
         return bytes_ * ascendsim::elements_per_byte<PrimType> / sizeof(PrimType);
     }

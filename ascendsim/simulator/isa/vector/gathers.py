@@ -23,7 +23,7 @@ from ..parameters import NO_PARAMS, Params
 from ..registry import instruction
 from ..rules import MAX_UINT8, MAX_UINT16, MAX_UINT32, Dtypes, Range, fields
 from .lane_masks import MAX_REPEATS, leave_lanes, next_run, reset_mask, start_repeats
-from .overlaps import WRITES_ONE_BLOCK
+from .overlaps import OVERLAPS_IN_PART, WRITES_ONE_BLOCK
 from .repeats import COUNT_FORM, STRIDE, BrcbRepeatParams, lane_at, plain_count, strides_of
 
 _NARROW_INDICES = 1 << 16  # the elements that the 950 reaches in dtypes of one and two bytes
@@ -158,18 +158,25 @@ def brcb(core: State, dst: Tensor, src: Tensor, repeats: int, strides: Params = 
     require_operand(dst)
     require_operand(src)
     lanes, values = BLOCK >> size_log2(dst.code), staged(core, 0, dst.code)
+    taken = staged(core, BLOCK, dst.code)
     dst_strides = strides_of(core, strides, 1, 0, BLOCKS_PER_REPEAT)
     if repeats and dst_strides[0] == 0:
         report_on(dst, WRITES_ONE_BLOCK())
     if core.architecture != ASCEND_950:
         reset_mask(core)
     for position in range(BLOCKS_PER_REPEAT * repeats):
-        fetch_lanes(values, skipped(src, position), 1)
+        repeat, place = position // BLOCKS_PER_REPEAT, position % BLOCKS_PER_REPEAT
+        if place == 0:
+            fetch_lanes(taken, skipped(src, position), BLOCKS_PER_REPEAT)
+        copy_lanes(values, skipped(taken, place), 1)
         for lane in range(1, lanes):
             flow.picked(skipped(values, lane), values)
             store_bits(end_of(values, lane), dst.code, load_bits(values.address, dst.code))
-        block = lane_at(dst, position // BLOCKS_PER_REPEAT, position % BLOCKS_PER_REPEAT * lanes, dst_strides)
-        require_apart(block, lanes, src, BLOCKS_PER_REPEAT * repeats)
+        block = lane_at(dst, repeat, place * lanes, dst_strides)
+        done = 0 if dst.address == src.address else BLOCKS_PER_REPEAT * (repeat + 1)
+        require_apart(block, lanes, skipped(src, done), BLOCKS_PER_REPEAT * repeats - done)
+        if core.checking and max(block.address, src.address) < min(end_of(block, lanes), end_of(src, done)):
+            report_on(moved(src, block.address - src.address), OVERLAPS_IN_PART())
         put_lanes(block, values, lanes)
 
 
