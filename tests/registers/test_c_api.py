@@ -114,3 +114,30 @@ def test_more_register_calls(cpp, any_compiler):
     for name, values in expected.items():
         run = launch(name, x)
         assert not run.findings and run.outputs[0].tobytes() == values.tobytes(), name
+
+
+PRODUCT = """
+    __cbuf__ half a1[256], b1[256];
+    __ca__ half a2[256];
+    __cb__ half b2[256];
+    __cc__ float sums[256];
+    asc_set_gm2l1_nz_para(1 | 1 << 16 | uint64_t{16} << 32);
+    asc_copy_gm2l1_nd2nz(a1, a, 32, 0, 16, 16, 0, false);
+    asc_copy_gm2l1_nd2nz_sync(b1, b, 32, 0, 16, 16, 0, false);
+    asc_copy_l12l0a(a2, a1, 0, 0, 1, 1, 1, 1);
+    asc_copy_l12l0b_transpose_sync(b2, b1, 0, 0, 1, 1, 1, 1);
+    asc_mmad(sums, a2, b2, 16, 16, 16, 0, false, false, true);  // multiply
+    if (waits) asc_sync();
+    asc_set_l0c2gm_nz2nd(1, 0, 0);
+    asc_copy_l0c2gm(c, sums, 16, 16, 16, 16, 0, 0, 0, NoQuant, 0, false, true, NoConv, 0, false, 0, 0, 0, 0, 0);  // out
+"""
+
+
+def test_a_product_on_the_950(cpp, any_compiler):
+    before = HEADER + "#undef __aicore__\n#define __aicore__ __cube__"
+    kernel = cpp("__gm__ half* a, __gm__ half* b, __gm__ float* c, bool waits", PRODUCT, before)
+    a, b = np.random.default_rng(0).integers(-9, 9, (2, 16, 16)).astype(np.float16)
+    right, early = (lang.launch(kernel, 1, a, b, out((16, 16)), it, chip=A5) for it in (True, False))
+    assert not right.findings and np.array_equal(right.outputs[0], a @ b)
+    hazard = only(early.findings, "pipe_hazard")
+    assert (mark(hazard.location), mark(hazard.other), hazard.tensor) == ("out", "multiply", "sums")

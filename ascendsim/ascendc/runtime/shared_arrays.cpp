@@ -15,6 +15,7 @@ struct Declared {
     const char* name;
     Word bytes;  // 0 for a name of the dynamic memory
     DType dtype;
+    Word memory = facts::UB;
 };
 std::vector<Declared> declared;
 
@@ -29,7 +30,7 @@ void* declare(Declared array) {
 }
 
 void* allocate(Declared array) {
-    return reinterpret_cast<void*>(isa::simt_array(array.bytes, array.dtype, array.name).address);
+    return reinterpret_cast<void*>(isa::simt_array(array.bytes, array.dtype, array.name, array.memory).address);
 }
 
 }  // namespace
@@ -38,6 +39,7 @@ void make_declared_arrays(Block& block) {
     bool has_dynamic = false;
     for (const Declared& it : declared) {
         if (!block.image.holds(word(it.name))) continue;
+        if (it.memory != facts::UB) refuse("an array at namespace scope in the cube unit's memories");
         if (block.buffers.empty()) block.buffers.push_back(0);
         if (it.bytes && has_dynamic) refuse("a __ubuf__ array at namespace scope that is declared after an extern one");
         if (it.bytes) allocate(it);
@@ -55,10 +57,10 @@ void give_dynamic_bytes(Word bytes) {
     }
 }
 
-void* shared_array(const char* name, Word bytes, DType dtype) {
-    if (!running) return declare({name, bytes, dtype});
+void* shared_array(const char* name, Word bytes, DType dtype, Word memory) {
+    if (!running) return declare({name, bytes, dtype, memory});
     void*& array = running->shared_arrays[ASCENDSIM_FRAME->return_address];
-    return array ? array : array = allocate({name, bytes, dtype});
+    return array ? array : array = allocate({name, bytes, dtype, memory});
 }
 
 void* dynamic_array(const char* name, DType dtype) {

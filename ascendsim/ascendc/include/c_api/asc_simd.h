@@ -6,6 +6,7 @@
 #include "c_api/system.h"
 
 #if __NPU_ARCH__ == 3510
+#include "c_api/matrices.h"
 #include "c_api/registers.h"
 #else
 #include "c_api/vectors.h"

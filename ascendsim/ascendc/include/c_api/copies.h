@@ -23,6 +23,12 @@ namespace ascendsim::c_api {
 
 constexpr Word BLOCK = AscendC::ONE_BLK_SIZE;
 
+template <class T>
+ASCENDSIM_API AscendC::LocalTensor<T> tensor(const T* pointer,
+                                             AscendC::TPosition position = AscendC::TPosition::VECCALC) {
+    return {view_at(pointer), 0, position};
+}
+
 ASCENDSIM_API View bytes_at(const void* pointer) { return view_at(static_cast<const uint8_t*>(pointer)); }
 
 ASCENDSIM_API void copy_blocks(void* dst, const void* src, Word bursts, Word blocks, Word src_gap, Word dst_gap) {

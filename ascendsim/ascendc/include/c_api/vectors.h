@@ -5,11 +5,6 @@
 
 namespace ascendsim::c_api {
 
-template <class T>
-ASCENDSIM_API AscendC::LocalTensor<T> tensor(const T* pointer) {
-    return {view_at(pointer), 0, AscendC::TPosition::VECCALC};
-}
-
 // One call under a mask that counts elements, as the vendor's forms with a count are.
 template <class Call>
 ASCENDSIM_API void counted(uint32_t count, Call call) {

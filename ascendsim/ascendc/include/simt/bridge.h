@@ -31,7 +31,7 @@ using Update = uint64_t (*)(uint64_t, uint64_t, uint64_t);
 uint64_t atomic(View element, int size, Update update, uint64_t operand, uint64_t expected, bool is_sum);
 
 // Arrays that are declared `__ubuf__`. Those that are `extern` all start the launch's dynamic memory.
-void* shared_array(const char* name, Word bytes, DType dtype);
+void* shared_array(const char* name, Word bytes, DType dtype, Word memory);
 void* dynamic_array(const char* name, DType dtype);
 void give_dynamic_bytes(Word bytes);
 

@@ -17,7 +17,6 @@ from ...state.handles import DType, Tensor, Value, tensor_at
 from ...state.loops import TENSORS, loop_of
 from ...state.regions import is_local
 from ...target.cores import MAX_THREADS
-from ...target.memories import UB
 from ...target.pipes import V
 from ..loops import ADD
 from ..parameters import Text
@@ -62,9 +61,9 @@ def simt_end(core: State) -> None:
 
 
 @routine
-def simt_array(core: State, length: int, dtype: DType, name: Text) -> Tensor:
+def simt_array(core: State, length: int, dtype: DType, name: Text, memory: int) -> Tensor:
     """A buffer of `length` bytes that is declared as an array, which a thread may do too."""
-    region = reserve(core, 1, -(-length // size_of(dtype.code)), dtype.code, name, NEXT_FREE, UB)
+    region = reserve(core, 1, -(-length // size_of(dtype.code)), dtype.code, name, NEXT_FREE, memory)
     return tensor_at(core, region, region.base, dtype.code)
 
 
