@@ -34,6 +34,7 @@ FACTS = {
     **{f"NARROW_{it.name.upper()}": position for position, it in enumerate(NARROW_FORMATS)},
     "FIRST_NARROW_DTYPE": CODES,
     "REGISTER_OPERATIONS": len(lanes.OPERATIONS),
+    **{name: getattr(transfers, name) for name in ("BY_LANE", "BY_BLOCK", "UNMASKED")},
     "FIRST_UNDEFINED": FIRST_UNDEFINED,
     "GARBAGE": GARBAGE,
     "MUTEXES": mutexes.MUTEXES,

@@ -248,3 +248,30 @@ OBEYS = """
 def test_the_control_register_says_whether_a_cast_obeys_its_trait(cpp, any_compiler):
     kernel = cpp("__gm__ int16_t* y, bool obeys", OBEYS, "using namespace AscendC::Reg;" + TRAITS)
     assert [lang.launch(kernel, 1, out(1, np.int16), it, chip=A5).outputs[0][0] for it in (False, True)] == [32767, 5]
+
+
+HALVES = """
+    LocalTensor<float> in(TPosition::VECIN, 0, 64), result(TPosition::VECOUT, 256, 64);
+    DataCopy(in, Global(x), 32);
+    Order<HardEvent::MTE2_V>();
+    if (copies_first) DataCopy(in[32], Global(x)[32], 32);  // copy
+    __VEC_SCOPE__ {
+        Reg::RegTensor<float> a;
+        Reg::MaskReg some = Reg::UpdateMask<float>(count);
+        Reg::LoadAlign(a, (__ubuf__ float*)in.GetPhyAddr());  // load
+        Reg::Adds(a, a, 1, some);
+        Reg::StoreAlign((__ubuf__ float*)result.GetPhyAddr(), a, some);
+    }
+    if (!copies_first) DataCopy(in[32], Global(x)[32], 32);  // copy
+    Order<HardEvent::V_MTE3>();
+    DataCopy(Global(y), result, 32);
+"""
+
+
+@pytest.mark.parametrize("copies_first", [True, False])
+def test_other_pipes_meet_only_the_lanes_of_a_load_that_are_used(cpp, any_compiler, copies_first):
+    kernel = cpp("__gm__ float* x, __gm__ float* y, uint32_t count, bool copies_first", HALVES)
+    apart, shared = (lang.launch(kernel, 1, floats(64), out(32), it, copies_first, chip=A5) for it in (32, 33))
+    assert not apart.findings and np.array_equal(apart.outputs[0], floats(32) + 1)
+    hazard = only(shared.findings, "pipe_hazard")
+    assert {mark(hazard.location), mark(hazard.other)} == {"load", "copy"}

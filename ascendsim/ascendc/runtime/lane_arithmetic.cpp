@@ -42,7 +42,7 @@ Saturation in_force(Saturation asked) {
 template <class Conversion>
 void convert_with(const Operand& dst, const Operand& src, int part, const Vector* mask, bool merges,
                   Conversion conversion) {
-    Lanes source(src), result = merges ? Lanes(dst) : Lanes::zeros(dst);
+    Lanes source(src, BYTES, reach_of(mask)), result = merges ? Lanes(dst) : Lanes::zeros(dst);
     int lanes = std::min(source.count(), result.count()), sources = source.count() / lanes;
     int targets = result.count() / lanes, source_part = part % sources, target_part = part % targets;
     Lanes taken(lanes * src.size, src.size), made(lanes * dst.size, dst.size);
@@ -69,7 +69,9 @@ void compute_plainly(Word operation, const Operand& dst, const Operand& first, c
     run(operation, dst.dtype, dst.dtype, result, first.vectors->bytes, second.count ? second.vectors->bytes : scalars,
         BYTES / dst.size);
     for (const Operand* it : {&first, &second, addend}) {
-        if (it && it->count) last_load = std::max(last_load, it->vectors->last_load);
+        if (!it || !it->count) continue;
+        use_lanes(*it->vectors, it->size, BYTES);
+        last_load = std::max(last_load, it->vectors->last_load);
     }
     std::memcpy(written(*dst.vectors, last_load, false).bytes, result, BYTES);
 }
@@ -95,7 +97,9 @@ void compute(Word operation, const Operand& dst, const Operand& first, const Ope
             return compute_plainly(operation, dst, first, second, on.last_load(), addend);
         }
     }
-    Lanes left(first, length), right(second, length), result = addend ? Lanes(*addend) : Lanes(length, dst.size);
+    int reach = reach_of(mask);
+    Lanes left(first, length, reach), right(second, length, reach),
+        result = addend ? Lanes(*addend) : Lanes(length, dst.size);
     run(operation, dst.dtype, dst.dtype, result.bytes, left.bytes, right.bytes, result.count());
     if (operation == facts::REGISTER_SUBTRACT && are_one(first, second) && !is_float(dst.dtype)) {
         left.is_marked = right.is_marked = false;
@@ -109,7 +113,7 @@ void compute(Word operation, const Operand& dst, const Operand& first, const Ope
 void logic(Logic which, const Operand& dst, const Operand& first, const Operand& second, const Vector* mask,
            bool merges) {
     int length = length_of(dst), ones = dst.bits ? dst.bits : UINT8_MAX;  // a mask gives its own
-    Lanes result(first, length), other(second, length);
+    Lanes result(first, length, reach_of(mask)), other(second, length, reach_of(mask));
     if (result.is_marked || other.is_marked) {
         uint8_t *marks = result.used_marks(), *others = other.used_marks(), decisive = which == Logic::OR ? ones : 0;
         for (int byte = 0; byte < length; ++byte) {
@@ -128,7 +132,8 @@ void logic(Logic which, const Operand& dst, const Operand& first, const Operand&
 }
 
 void compare(Word mode, const Vector& dst, const Operand& first, const Operand& second, const Vector& mask) {
-    Lanes left(first), right(second, left.length), result(BYTES, BYTES / left.count());
+    Lanes left(first, BYTES, reach_of(&mask)), right(second, left.length, reach_of(&mask)),
+        result(BYTES, BYTES / left.count());
     uint8_t answers[BYTES];
     run(facts::REGISTER_COMPARE_0 + mode, DType::uint8, first.dtype, answers, left.bytes, right.bytes, left.count());
     for (int lane = 0; lane < left.count(); ++lane) result.set(lane, answers[lane]);
@@ -174,7 +179,7 @@ void count_from(const Operand& dst, const Operand& least, bool descends) {
 
 // As a binary tree over neighbours.
 void reduce(Word operation, const Operand& dst, const Operand& src, const Vector& mask, int group, bool finds) {
-    Lanes source(src), result = Lanes::zeros(dst);
+    Lanes source(src, BYTES, reach_of(&mask)), result = Lanes::zeros(dst);
     int lanes = source.count();
     Lanes terms(lanes * dst.size, dst.size), evens(PAIR_BYTES, dst.size), odds(PAIR_BYTES, dst.size);
     Predicate on(&mask, lanes);
@@ -213,7 +218,7 @@ void reduce(Word operation, const Operand& dst, const Operand& src, const Vector
 }
 
 void histogram(const Operand& dst, const Operand& src, const Vector& mask, int first_bin, bool accumulates) {
-    Lanes source(src), result(dst);
+    Lanes source(src, BYTES, reach_of(&mask)), result(dst);
     Predicate on(&mask, source.count());
     int tallies[UINT8_MAX + 1] = {};
     uint8_t doubt = 0;

@@ -36,10 +36,10 @@ public:
         : Transfer(block_in_function(), site_of(current(), ASCENDSIM_FRAME), start, pipeline, operand.vectors->identity,
                    boundary) {}
 
-    void load(Lanes& target, int position, Word offset, int length, bool is_exact) {
+    void load(Lanes& target, int position, Word offset, int length, Word masking) {
         uint8_t marks[PAIR_BYTES];
         std::memset(marks, 0, length);
-        if (piece(Routine::register_load, offset, target.bytes + position, marks, length, is_exact)) {
+        if (piece(Routine::register_load, offset, target.bytes + position, marks, length, masking)) {
             std::memcpy(target.used_marks() + position, marks, length);
         }
         target.follow(step_);
@@ -58,6 +58,12 @@ public:
             if (end > start) {
                 store(source, start * source.size, offset + (start - first) * source.size, (end - start) * source.size);
             }
+        }
+    }
+    // After a load with no mask has filled them.
+    void leave_in(const Operand& target, int length, int unit) const {
+        for (int which = 0; which < target.count; ++which) {
+            target.vectors[which].loaded = {start_.region, start_.address, word(site_), dtype_, length, unit, 0};
         }
     }
     Site* site() const { return site_; }
@@ -79,6 +85,11 @@ bool has_any(const Predicate& on, int block) {
     bool found = false;
     for (int bit = block * BLOCK; bit < (block + 1) * BLOCK; ++bit) found |= on.is_on(bit);
     return found;
+}
+
+// Indices that are wider than the lanes that they go with reach further.
+int reach_in(const Operand& indices, const Operand& lanes, const Vector& mask) {
+    return indices.size / indices.count > std::max(lanes.size / lanes.count, 2) ? BYTES : reach_of(&mask);
 }
 
 void note_unflushed(const Unaligned& held, Site* site) {
@@ -103,6 +114,15 @@ void store_held(Transfer& transfer, Unaligned& held, int lead, Word last_load) {
 Unit& unit() {
     auto& kept = current().registers;
     return *(kept ? kept : kept = std::make_shared<Unit>());
+}
+
+void show_load(const Vector& vector, int lane_bytes, int reach) {
+    auto round_up = [](int number, int unit) { return (number + unit - 1) & -unit; };
+    Loaded& load = vector.loaded;
+    int length = round_up((round_up(reach, lane_bytes) * load.length + BYTES - 1) / BYTES, load.unit);
+    if (length <= load.shown) return;
+    Call call(Routine::register_read, current(), reinterpret_cast<Site*>(load.site));
+    call.run_at({load.region, load.address}, load.dtype, load.shown = length);
 }
 
 void use(uint8_t mark) {
@@ -142,7 +162,7 @@ void barrier(Word sources, Word targets) {
 
 Word load_scalar(Block& block, Site* site, View view, int size) {
     Lanes scalar(size, size);
-    Transfer(block, site, view, facts::SCALAR_LOAD, 0, 1).load(scalar, 0, 0, size, true);
+    Transfer(block, site, view, facts::SCALAR_LOAD, 0, 1).load(scalar, 0, 0, size, facts::BY_LANE);
     if (scalar.is_marked) (Call(Routine::register_use, block, site).core() << order() << scalar.mark(0)).run<3>();
     return scalar.value(0);
 }
@@ -155,16 +175,19 @@ void store_scalar(Block& block, Site* site, View view, int size, Word bits) {
 
 void load(const Operand& dst, View src, int length, int boundary, Pattern pattern, const Operand* odd) {
     Lanes loaded(length, pattern.size);
-    Transfer(src, facts::VEC_LOAD, dst, boundary).load(loaded, 0, 0, length, false);
-    if (length == length_of(dst) && pattern.repeat == pattern.step) return loaded.write(dst);
-    write_spread(dst, loaded, pattern);
+    Transfer transfer(src, facts::VEC_LOAD, dst, boundary);
+    transfer.load(loaded, 0, 0, length, facts::UNMASKED);
+    length == length_of(dst) && pattern.repeat == pattern.step ? loaded.write(dst) : write_spread(dst, loaded, pattern);
+    transfer.leave_in(dst, length, pattern.size);
+    if (!odd) return;
     ++pattern.first;
-    if (odd) write_spread(*odd, loaded, pattern);
+    write_spread(*odd, loaded, pattern);
+    transfer.leave_in(*odd, length, pattern.size);
 }
 
 void store(View dst, const Operand& src, const Vector* mask, int lanes, int kept, int boundary) {
     Transfer transfer(dst, facts::VEC_STORE, src, boundary);
-    Lanes source(src), packed(lanes * kept, kept);
+    Lanes source(src, BYTES, mask ? reach_of(mask) : lanes * src.size / src.count), packed(lanes * kept, kept);
     Predicate on(mask, source.count());
     if (kept == src.size) return transfer.store_masked(source, on, 0, lanes, 0);
     for (int lane = 0; lane < lanes; ++lane) packed.take(lane, source, lane);
@@ -177,7 +200,7 @@ void load_blocks(const Operand& dst, View src, Word stride, const Vector& mask) 
     Lanes result = Lanes::zeros(dst);
     Predicate on(&mask, BYTES);
     for (int block = 0; block < BYTES / BLOCK; ++block) {
-        if (has_any(on, block)) transfer.load(result, block * BLOCK, block * stride * BLOCK, BLOCK, false);
+        if (has_any(on, block)) transfer.load(result, block * BLOCK, block * stride * BLOCK, BLOCK, facts::BY_BLOCK);
     }
     for (int bit = 0; bit < BYTES; ++bit) result.raise(bit / dst.size, on.mark(bit));
     result.write(dst);
@@ -185,7 +208,7 @@ void load_blocks(const Operand& dst, View src, Word stride, const Vector& mask) 
 
 void store_blocks(View dst, const Operand& src, Word stride, const Vector& mask) {
     Transfer transfer(dst, facts::VEC_STORE, src, BLOCK);
-    Lanes source(src);
+    Lanes source(src, BYTES, reach_of(&mask));
     Predicate on(&mask, source.count());
     for (int block = 0, lanes = BLOCK / src.size; block < BYTES / BLOCK; ++block) {
         transfer.store_masked(source, on, block * lanes, lanes, block * stride * BLOCK);
@@ -195,7 +218,7 @@ void store_blocks(View dst, const Operand& src, Word stride, const Vector& mask)
 // A lane whose index is undefined is not read, and is undefined itself.
 void gather(const Operand& dst, View src, const Operand& indices, const Vector& mask, int size, int scale) {
     Transfer transfer(src, facts::VEC_LOAD, dst, size == BLOCK ? BLOCK : size);
-    Lanes positions(indices), result = Lanes::zeros(dst);
+    Lanes positions(indices, BYTES, reach_in(indices, dst, mask)), result = Lanes::zeros(dst);
     result.size = std::max({size, dst.size, 2});
     Predicate on(&mask, size == BLOCK ? BYTES : result.count());
     for (int lane = 0; lane < std::min(result.count(), positions.count()); ++lane) {
@@ -204,7 +227,7 @@ void gather(const Operand& dst, View src, const Operand& indices, const Vector& 
         if (is_on) mark = std::max(mark, positions.mark(lane));
         if (is_on && mark < facts::FIRST_UNDEFINED) {
             if (mark) isa::register_lossy_index(src, std::exchange(mark, 0));
-            transfer.load(result, lane * result.size, positions.value(lane) * scale, size, true);
+            transfer.load(result, lane * result.size, positions.value(lane) * scale, size, facts::BY_LANE);
         }
         result.raise(lane, mark);
     }
@@ -214,7 +237,7 @@ void gather(const Operand& dst, View src, const Operand& indices, const Vector& 
 
 void scatter(View dst, const Operand& src, const Operand& indices, const Vector& mask, int size) {
     Transfer transfer(dst, facts::VEC_STORE, src, size);
-    Lanes source(src), positions(indices);
+    Lanes source(src, BYTES, reach_of(&mask)), positions(indices, BYTES, reach_in(indices, src, mask));
     source.size = std::max(src.size, 2);
     Predicate on(&mask, source.count());
     source.follow(std::max(positions.last_load, on.last_load()));
@@ -231,7 +254,8 @@ void scatter(View dst, const Operand& src, const Operand& indices, const Vector&
 
 void load_unaligned(const Operand& dst, View src, Unaligned& held, Word advance) {
     Lanes loaded(length_of(dst), 1);
-    Transfer(src, facts::VEC_LOAD, dst, 1).load(loaded, 0, 0, loaded.length, false);
+    Transfer transfer(src, facts::VEC_LOAD, dst, 1);
+    transfer.load(loaded, 0, 0, loaded.length, facts::UNMASKED);
     if (int lead = src.address % BLOCK; lead && held.block != src.address / BLOCK) {
         Vector unset;
         Lanes garbage(bytes_of(unset));
@@ -239,13 +263,14 @@ void load_unaligned(const Operand& dst, View src, Unaligned& held, Word advance)
     }
     held.block = (src.address + advance) / BLOCK;
     loaded.write(dst);
+    transfer.leave_in(dst, loaded.length, 1);
 }
 
 // Only whole blocks' ends reach the UB. The bytes after the last of them wait in the register.
 void store_unaligned(View dst, const Operand& src, Unaligned& held, Word length) {
     if (length > length_of(src)) fault("stores more elements than its register holds");
     Transfer transfer(dst, facts::VEC_STORE, src, 1);
-    Lanes source(src);
+    Lanes source(src, BYTES, length / src.count);
     int lead = dst.address % BLOCK, sent = std::max<Word>((lead + length) / BLOCK * BLOCK - lead, 0);
     if (sent) {
         store_held(transfer, held, lead, source.last_load);

@@ -36,8 +36,10 @@ void assign(Vector& target, const Vector& source) {
     target.identity = identity;
 }
 
-Lanes::Lanes(const Operand& operand, int scalar_length)
+Lanes::Lanes(const Operand& operand, int scalar_length, int reach)
     : length(operand.count ? length_of(operand) : scalar_length), size(operand.size) {
+    for (int which = 0; which < operand.count; ++which)
+        use_lanes(read(operand.vectors[which]), size / operand.count, reach);
     if (operand.count == 0) {
         fill_lanes(bytes, operand.bits, size, length);
     } else if (operand.count == 1) {
@@ -78,6 +80,13 @@ void Lanes::write(const Operand& target) const {
             if (is_marked) copy_lane(vector.marks + offset, marks + 2 * offset + which * half, half);
         }
     }
+}
+
+int reach_of(const Vector* mask) {
+    if (!mask || !mask->is_set || mask->is_marked || mask->full_step) return BYTES;
+    int reach = BYTES;
+    while (reach && !mask->bytes[reach - 1]) --reach;
+    return reach;
 }
 
 bool Predicate::has_every_bit() const {
@@ -167,7 +176,7 @@ void permute(const Operand& dst, const Operand& src, const Operand& indices) {
 }
 
 void select(const Operand& dst, const Operand& first, const Operand& second, const Vector* mask) {
-    Lanes result(first, length_of(dst));
+    Lanes result(first, length_of(dst), reach_of(mask));
     Predicate on(mask, result.count());
     if (!on.is_all()) {
         Lanes others(second, length_of(dst));
@@ -184,7 +193,7 @@ void select(const Operand& dst, const Operand& first, const Operand& second, con
 }
 
 void squeeze(const Operand& dst, const Operand& src, const Vector& mask, bool keeps_length) {
-    Lanes source(src), result = Lanes::zeros(dst);
+    Lanes source(src, BYTES, reach_of(&mask)), result = Lanes::zeros(dst);
     Predicate on(&mask, source.count());
     int kept = 0;
     uint8_t doubt = 0;  // after an undefined bit, it is unknown where the lanes go

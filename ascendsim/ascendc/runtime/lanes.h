@@ -56,8 +56,16 @@ __attribute__((always_inline)) inline void copy_lane(void* target, const void* s
 inline Vector& written(const Vector& vector, Word last_load, bool is_marked) {
     Vector& target = const_cast<Vector&>(vector);
     target.is_set = true, target.last_load = last_load, target.is_marked = is_marked, target.full_step = 0;
+    target.loaded.shown = target.loaded.length = 0;
     return target;
 }
+
+// An instruction uses the lanes of an operand whose bits of a mask lie below `reach`.
+void show_load(const Vector& vector, int lane_bytes, int reach);
+inline void use_lanes(const Vector& vector, int lane_bytes, int reach) {
+    if (vector.loaded.shown < vector.loaded.length) show_load(vector, lane_bytes, reach);
+}
+int reach_of(const Vector* mask);
 
 // Whether it is one register, all of whose lanes are defined.
 inline bool is_plain(const Operand& it) { return it.count == 1 && it.vectors->is_set && !it.vectors->is_marked; }
@@ -76,7 +84,7 @@ struct Lanes {
     Word last_load = 0;
 
     Lanes(int length, int size) : length(length), size(size) {}
-    explicit Lanes(const Operand& operand, int scalar_length = BYTES);
+    explicit Lanes(const Operand& operand, int scalar_length = BYTES, int reach = BYTES);
     static Lanes zeros(const Operand& like);
 
     int count() const { return length / size; }

@@ -10,11 +10,19 @@ constexpr int BYTES = facts::REGISTER_BYTES, BLOCK = 32;
 struct Vector;
 void assign(Vector& target, const Vector& source);
 
+// The load with no mask that filled a register. Other pipes are shown only as many of its bytes as come to be used.
+struct Loaded {
+    Word region, address, site;
+    DType dtype;
+    int length, unit, shown;
+};
+
 // One register, with the machine's mark for each byte. A mask is one too, with a byte of 0 or 1 for each of its bits.
 struct Vector {
     uint8_t bytes[BYTES], marks[BYTES];
     Word identity;   // the same for one variable, and another for the next
     Word last_load;  // the latest step that its value was computed from
+    mutable Loaded loaded;
     bool is_set, is_marked;
     mutable int full_step;  // of a mask: every bit at a multiple of this is known to be on, unless it is 0
 

@@ -25,6 +25,8 @@ from ...target.memories import UB
 from ...target.pipes import V
 from ..scalar.controls import GOVERNS_CASTS, WRAPS_CASTS, controls
 
+BY_LANE, BY_BLOCK, UNMASKED = range(3)
+
 UB_TOO_LARGE = rule("cannot address a UB of more than {most} bytes")
 NEVER_FLUSHED = problem(
     Kind.ILLEGAL_INSTRUCTION,
@@ -69,13 +71,14 @@ def register_step(start: Tensor, order: int, pipeline: int, register: int, bound
 
 
 @routine
-def register_load(src: Tensor, order: int, target: int, marks: int, length: int, is_exact: int) -> int:
+def register_load(src: Tensor, order: int, target: int, marks: int, length: int, masking: int) -> int:
     """Returns whether any of the marks, which start clean, was set.
 
-    A load that is not exact has no mask, and may run past its buffer. That is a finding only if those lanes are used.
+    One that is not masked BY_LANE may run past its buffer. That is a finding only if those lanes are used. Other pipes
+    see one that is UNMASKED through `register_read`.
     """
     core, region, address = src.core, src.region, src.address
-    if is_exact or not region.floor <= address <= region.ceiling:
+    if masking == BY_LANE or not region.floor <= address <= region.ceiling:
         skipped, end = 0, admit(core, region, address, length, READ)
     else:
         skipped = min(max(region.base - address, 0), length)
@@ -90,7 +93,8 @@ def register_load(src: Tensor, order: int, target: int, marks: int, length: int,
             fill_bytes(marks + skipped, CLEAN, end - skipped)
     if skipped < end:
         address, marks, length = address + skipped, marks + skipped, end - skipped
-        observe_local(core, region, address, length, READ, 0)
+        if masking != UNMASKED or core.checking != CHECKING:
+            observe_local(core, region, address, length, READ, 0)
         move_bytes(target + skipped, address, length)
         if _is_checking(core):
             if merge_marks(core, region, address, address + length, 0, marks):
@@ -99,6 +103,16 @@ def register_load(src: Tensor, order: int, target: int, marks: int, length: int,
                     set_byte(marks, byte, _in_register(byte_at(marks, byte)))
             is_marked |= check_load(core, order_at(order), region, address, length, marks)
     return int(is_marked)
+
+
+@routine
+def register_read(src: Tensor, length: int) -> None:
+    """The first `length` bytes of a load with no mask have come to be used."""
+    core, region = src.core, src.region
+    start, end = max(src.address, region.base), min(src.address + length, region.base + region.size)
+    if core.checking == CHECKING and start < end:
+        core.pipe = V
+        observe_local(core, region, start, end - start, READ, 0)
 
 
 @routine
