@@ -1,6 +1,9 @@
 """Time a register softmax and a SIMT gather of 4M elements, with checks on, beside torch's operators on one thread."""
 
+import resource
 import tempfile
+import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +13,7 @@ from timing import best_times, print_header, print_row, restart_on_a_warm_heap
 
 from ascendsim import ascendc, lang
 
-TARGET = 30
+Case = tuple[Callable[[], torch.Tensor], tuple[object, ...]]  # the peer, and the kernel's arguments
 CHIP, BLOCKS = "Ascend950PR_9589", 8
 ROWS, WIDTH = 1024, 4096
 SOURCE = """
@@ -77,33 +80,41 @@ __global__ __aicore__ void gather(__gm__ float* x, __gm__ int32_t* at, __gm__ fl
 """
 
 
-def measure(source: Path, name: str, peer: partial[torch.Tensor], *arguments: object) -> None:
-    launch = partial(lang.launch, ascendc.kernel(source, name), BLOCKS, *arguments, chip=CHIP)
-    run = launch()
+def cpu_time() -> float:
+    """With that of the child processes in which the kernels run."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def softmax(x: np.ndarray) -> Case:
+    return partial(torch.softmax, torch.from_numpy(x), -1), (x, lang.Output(x.shape, x.dtype), *x.shape)
+
+
+def gather(x: np.ndarray) -> Case:
+    flat, at = x.ravel(), np.random.default_rng(1).integers(0, x.size, x.size, np.int32)
+    peer = partial(torch.index_select, torch.from_numpy(flat), 0, torch.from_numpy(at))
+    return peer, (flat, at, lang.Output(x.size, x.dtype), x.size)
+
+
+def measure(source: Path, make: Callable[[np.ndarray], Case], x: np.ndarray) -> None:
+    kernel, (peer, arguments), (_, tenth) = ascendc.kernel(source, make.__name__), make(x), make(x[: len(x) // 10])
+    whole, part = (partial(lang.launch, kernel, BLOCKS, *it, chip=CHIP) for it in (arguments, tenth))
+    run = whole()
     assert not run.findings and np.allclose(run.outputs[0], peer(), rtol=1e-5, atol=0)
-    ours, theirs = best_times(launch, peer, rounds=5)
-    ratio = ours / theirs
-    print_row(
-        name,
-        f"{ours * 1e3:.0f} ms",
-        f"{theirs * 1e3:.1f} ms",
-        f"{ratio:.0f}× ({'**over** ' * (ratio > TARGET)}{TARGET})",
-    )
+    ours, smaller, theirs = best_times(whole, part, peer, rounds=5, clock=cpu_time)
+    times = f"{ours * 1e3:.0f} ms", f"{theirs * 1e3:.1f} ms"
+    print_row(make.__name__, *times, f"{ours / theirs:.0f}×", f"{ours / smaller:.1f}×")
 
 
 def main() -> None:
     torch.set_num_threads(1)
-    random = np.random.default_rng(0)
-    x = random.standard_normal((ROWS, WIDTH), np.float32)
-    flat, at = x.ravel(), random.integers(0, x.size, x.size, np.int32)
-    print_header("kernel", "simulator", "torch", "ratio (target)")
+    x = np.random.default_rng(0).standard_normal((ROWS, WIDTH), np.float32)
+    print_header("kernel", "simulator", "torch", "ratio", "against a tenth of the work")
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "kernels.cpp")
         source.write_text(SOURCE)
-        softmax = partial(torch.softmax, torch.from_numpy(x), -1)
-        measure(source, "softmax", softmax, x, lang.Output(x.shape, x.dtype), ROWS, WIDTH)
-        gather = partial(torch.index_select, torch.from_numpy(flat), 0, torch.from_numpy(at))
-        measure(source, "gather", gather, flat, at, lang.Output(x.size, x.dtype), x.size)
+        for make in (softmax, gather):
+            measure(source, make, x)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,13 @@ ASCENDSIM_API void cast(S& dst, const V& src, AscendC::RoundMode rounding, Satur
     }
 }
 
+template <Register R, Register Brains>
+ASCENDSIM_API void leave_exponents(const R& target, const Brains& src, const MaskReg& mask) {
+    Operand exponents = {target.reg, 1, sizeof(uint16_t), DType::uint16, 0};
+    compute(facts::REGISTER_SHIFT_LEFT, exponents, bits(src), every<uint16_t>(1), &mask.bits);
+    compute(facts::REGISTER_SHIFT_RIGHT, exponents, exponents, every<uint16_t>(8), &mask.bits);
+}
+
 }  // namespace ascendsim::registers
 
 namespace AscendC::Reg {
@@ -135,6 +142,12 @@ ASCENDSIM_API void Cast(S& dst, const V& src, const MaskReg& mask) {
                 static_cast<lanes::Saturation>(trait.satMode),
                 trait.layoutMode == RegLayout::UNKNOWN ? 0 : static_cast<int>(trait.layoutMode), mask,
                 lanes::merges<trait.mrgMode>());
+    // The vendor builds these two from shifts of the source register, which is left with 16-bit exponents.
+    if constexpr (std::is_same_v<lanes::Lane<S>, fp8_e8m0_t>) {
+        lanes::leave_exponents(src, src, mask);
+    } else if constexpr (std::is_same_v<lanes::Lane<V>, fp8_e8m0_t>) {
+        lanes::leave_exponents(src, dst, CreateMask<uint16_t>());
+    }
 }
 
 template <class T = DefaultType, RoundMode rounding = RoundMode::CAST_NONE, ASCENDSIM_REG_MODE, lanes::Register S>
