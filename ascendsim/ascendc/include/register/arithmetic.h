@@ -1,6 +1,7 @@
 // Arithmetic, logic, comparisons and casts on registers.
 #pragma once
 
+#include "register/moves.h"
 #include "register/types.h"
 
 namespace ascendsim::registers {
