@@ -132,6 +132,9 @@ class Answers:
         kind = Kind.OUT_OF_BOUNDS_WRITE if is_store else Kind.OUT_OF_BOUNDS_READ
         self._halt(kind, f"index {index} is outside an array of type {text_at(array).split(' (aka')[0]}")
 
+    def stack_overrun(self, *_: int) -> None:
+        self._halt(Kind.OUT_OF_BOUNDS_WRITE, f"{self._subject} writes past a local variable, over a return address")
+
     def print(self, text: int, *_: int) -> None:
         self._write(text_at(text))
 

@@ -25,6 +25,7 @@ from .isolation import ChildDied, in_child, is_being_debugged
 from .loading import AddressSpace, Runtime
 from .registers_and_threads import launch_defines, require_threads_given
 from .signatures import ENTRY_POINTER, Signature, signature_of
+from .symbols import is_watched_throughout
 
 _ENTRY = re.compile(r"(?:::)?(?:\w+::)*(?P<name>[^\W\d]\w*)\s*(?:<[^\n;{}]*>)?")
 _EPILOGUE = """
@@ -80,14 +81,24 @@ class _Build:
     signature: Signature
     for_cube: Built | None  # where the source needs a build for each kind of core
 
+    @property
+    def libraries(self) -> list[Built]:
+        return [it for it in (self.library, self.for_cube) if it]
+
     def is_current(self) -> bool:
-        return all(it.is_current() for it in (self.library, self.for_cube) if it)
+        return all(it.is_current() for it in self.libraries)
+
+    def needs_a_child(self) -> bool:
+        is_proven = _HAS_ALWAYS_FINISHED.get(self.library.path)
+        return not is_proven or not all(is_watched_throughout(it.path) for it in self.libraries)
 
 
 class SourceKernel(NativeKernel):
     """It is built when it is launched: for that chip's architecture, and again when one of its files has changed."""
 
-    def __init__(self, unit: Unit, entry: str, *, compiler: PathLike | None = None, isolated: bool = True) -> None:
+    def __init__(
+        self, unit: Unit, entry: str, *, compiler: PathLike | None = None, isolated: bool | None = None
+    ) -> None:
         if not isinstance(entry, str) or not (match := _ENTRY.fullmatch(entry)):
             raise ValueError(f"entry must be a function's name, such as 'add' or 'add<float, 256>', not {entry!r}")
         super().__init__(match["name"], unit.architecture, unit.auto_sync)
@@ -149,9 +160,7 @@ class SourceKernel(NativeKernel):
         self.parameter_names(len(arguments))
         build = self.build()
         runtime = Runtime.get(build.compiler)
-        libraries = (
-            runtime.load_safely(it.path, self._unit.source.name) for it in (build.library, build.for_cube) if it
-        )
+        libraries = (runtime.load_safely(it.path, self._unit.source.name) for it in build.libraries)
         entry, *cube_entry = (ctypes.cast(it.ascendsim_entry, ctypes.c_void_p).value or 0 for it in libraries)
         space = AddressSpace(runtime)
         packed = Packer(device, space, build.signature).pack(arguments)
@@ -171,9 +180,10 @@ class SourceKernel(NativeKernel):
         if machine.is_replay(device):
             if build.library.path in _FATAL:
                 raise RuntimeError(f"{self.name} has killed its process, so it cannot be replayed")
-            run(lambda text: None)
-        elif not self._isolated or is_being_debugged():
-            run(write_out)
+            return run(lambda text: None)
+        if not (build.needs_a_child() if self._isolated is None else self._isolated) or is_being_debugged():
+            with space.used_here():
+                run(write_out)
         else:
             try:
                 state, printed = in_child(run_and_export, handover.changed_arrays(tensors))
@@ -186,12 +196,15 @@ class SourceKernel(NativeKernel):
             else:
                 handover.restore(device, tensors, state)
                 write_out("".join(printed))
+        path = build.library.path
+        _HAS_ALWAYS_FINISHED[path] = _HAS_ALWAYS_FINISHED.get(path, True) and not device.halted
 
 
+_HAS_ALWAYS_FINISHED: dict[Path, bool] = {}  # of each library that has been launched
 _FATAL: set[Path] = set()  # libraries that a replay, which runs in this process, must not load
 
 
-def _rebuilt(unit: Unit, entry: str, compiler: PathLike | None, isolated: bool) -> SourceKernel:
+def _rebuilt(unit: Unit, entry: str, compiler: PathLike | None, isolated: bool | None) -> SourceKernel:
     return SourceKernel(unit, entry, compiler=compiler, isolated=isolated)
 
 
@@ -245,7 +258,7 @@ def kernel(
     auto_sync: bool = True,
     architecture: int | None = None,
     compiler: PathLike | None = None,
-    isolated: bool = True,
+    isolated: bool | None = None,
     threads: int | Sequence[int] | None = None,
     dynamic_ub_bytes: int = 0,
 ) -> Kernel:
@@ -256,7 +269,8 @@ def kernel(
     auto_sync: whether the vendor's compiler is assumed to add barriers within V, and the flags to and from S.
     architecture: ASCEND_910B or ASCEND_950. By default that of each launch's chip, or the 910B's.
     compiler: a clang++ or a g++, or "zig". By default ASCENDSIM_CXX, or the first of these that is installed.
-    isolated: whether a launch runs in a child process. Without one it starts sooner. Under gdb there is none.
+    isolated: whether each launch runs in a child process. By default a build's first does, and later ones only if one
+        has halted or the kernel calls a function that the checks cannot see into. Under gdb none does.
     threads: for a pure SIMT kernel, those of a block: a number, or (x, y, z). It is then a kernel for the 950.
     dynamic_ub_bytes: the size of its `extern __ubuf__` array.
     """
@@ -267,4 +281,6 @@ def kernel(
         include=checked_folders(include),
         auto_sync=as_flag("auto_sync", auto_sync),
     )
-    return SourceKernel(unit, entry, compiler=compiler, isolated=as_flag("isolated", isolated))
+    return SourceKernel(
+        unit, entry, compiler=compiler, isolated=None if isolated is None else as_flag("isolated", isolated)
+    )

@@ -1,10 +1,12 @@
 """The runtime, which is built once and serves every library of the process, and the addresses that it hands out."""
 
+import contextlib
 import ctypes
 import mmap
 import os
 import re
 import threading
+from collections.abc import Iterator
 from pathlib import Path
 
 from ..chips import DEFAULT_CHIPS, Chip
@@ -28,7 +30,8 @@ _SONAME = "libascendsim_runtime.so"  # by which a program finds the one that is 
 _PREFERRED_START = 1 << 44  # the same in every process, so that a printed pointer is too
 _MAP_NORESERVE = 0x4000
 _WORD = ctypes.c_int64
-_LOADING = threading.Lock()
+_MOST_STAGED_BYTES_KEPT = 1 << 26  # of one allocation; touching fresh pages would slow the next launch
+_LOADING, _STAGING = threading.Lock(), threading.RLock()
 
 
 def build_runtime(compiler: Compiler) -> Path:
@@ -155,6 +158,17 @@ class AddressSpace:
             self.table[self._next] = protocol.Allocation(machine.region_of(tensor), array.ctypes.data, self._is_untyped)
             self._next = (self._next + 1) % protocol.ALLOCATIONS  # a freed pointer stays dead as long as it can
         return self._start + self.slots[tensor] * protocol.ALLOCATION_SPAN
+
+    @contextlib.contextmanager
+    def used_here(self) -> Iterator[None]:
+        """Around a launch in this process. Raw pointers stage their bytes at addresses that every launch shares."""
+        with _STAGING:
+            try:
+                yield
+            finally:
+                for tensor in self.slots:
+                    if (size := machine.array_of(tensor).nbytes) > _MOST_STAGED_BYTES_KEPT:
+                        ctypes.CDLL(None).madvise(*map(_WORD, (self.pointer_to(tensor), size, mmap.MADV_DONTNEED)))
 
     def release(self, tensor: GlobalTensor) -> None:
         self.table[self.slots.pop(tensor)] = protocol.Allocation()

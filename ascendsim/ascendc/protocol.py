@@ -26,6 +26,7 @@ class Request(IntEnum):
     ENDLESS = auto()
     NO_MEMORY = auto()
     WILD_ACCESS = auto()
+    STACK_OVERRUN = auto()
     BAD_INDEX = auto()
     OVERFLOW = auto()
     NARROWING = auto()

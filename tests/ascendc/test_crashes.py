@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from ascendsim import lang
+from ascendsim.ascendc import kernels
 
 from .snippets import mark, out
 
@@ -45,6 +46,57 @@ def test_a_crash_is_a_finding_at_its_line(cpp, compiler, statement, kind, words)
     assert words in finding.message
     assert mark(finding.location) == "here"
     assert victim[0] == 0
+
+
+LATER_CRASHES = """
+    int local[4] = {}, *past = local;
+    TPipe pipe;
+    TQue<TPosition::VECIN, 1> queue;
+    pipe.InitBuffer(queue, 1, 32);
+    if (way == 1) clear(past);
+    if (way == 2) memset(past, 0, 256 * way);  // memset
+    if (way == 3) *(int*)address = 1;  // wild
+    if (way == 4) exit(3);  // exit
+    if (way == 5) deeper(0);
+    if (way == 6) unseen(way);
+    for (auto* word = (uint64_t*)&queue; way == 7 && word < (uint64_t*)(&queue + 1); ++word) *word += *word >> 24;
+    queue.FreeTensor(queue.AllocTensor<float>());  // queue
+"""
+HELPERS = """
+    void clear(int* words) { for (int at = 0; at < 4096; ++at) words[at] = 0; }  // pointer
+    __attribute__((no_sanitize("thread"))) void unseen(long word) { for (int at = 1; at < 6; ++at) (&word)[at] = 1; }
+"""
+
+
+@pytest.fixture
+def children(monkeypatch):
+    started, start = [], kernels.in_child
+    monkeypatch.setattr(kernels, "in_child", lambda *arguments: started.append(1) or start(*arguments))
+    monkeypatch.setattr(kernels, "_HAS_ALWAYS_FINISHED", {})
+    return started
+
+
+def test_a_kernel_that_has_run_well_stays_in_this_process_and_may_still_crash(cpp, compiler, children):
+    kernel = cpp("int way, uint64_t address", LATER_CRASHES, BEFORE + HELPERS)
+    victim = np.zeros(1, np.int32)
+    for way, line in enumerate(("pointer", "memset", "wild", "exit", "here", None, "queue"), 1):
+        kernels._HAS_ALWAYS_FINISHED.clear()
+        children.clear()
+        for _ in range(2):
+            assert not lang.launch(kernel, 2, 0, 0).findings
+        finding = lang.launch(kernel, 2, way, victim.ctypes.data).findings[0]
+        assert len(children) == 1
+        assert line is None or mark(finding.location) == line
+        assert way > 2 or "over a return address" in finding.message
+        lang.launch(kernel, 2, 0, 0)
+        assert len(children) == 2
+    assert victim[0] == 0
+
+
+def test_a_kernel_that_calls_what_no_hook_sees_always_has_a_child(cpp, any_compiler, children):
+    kernel = cpp("bool ends", "if (ends) raise(SIGKILL);", BEFORE)
+    assert [len(lang.launch(kernel, 1, ends).findings) for ends in (False, False, True)] == [0, 0, 1]
+    assert len(children) == 3
 
 
 def test_a_kernel_that_kills_its_process_is_reported_and_is_not_replayed(cpp, any_compiler):

@@ -3,6 +3,7 @@
 
 #include <setjmp.h>
 
+#include <cstdarg>
 #include <cstring>
 #include <map>
 #include <memory>
@@ -43,12 +44,13 @@ struct Block {
     jmp_buf exit;
     uint64_t stack_top;
     Range image;  // the library that holds the kernel
-    Word fuel, host_steps;
+    Word branches, host_steps;
 
     std::vector<Word> buffers;                 // the machine's region for each window on the UB
     std::unordered_map<Word, size_t> windows;  // and the way back
     size_t last_reused;
     std::unordered_set<const Site*> reported;
+    std::vector<Word> queues;  // the machine's, so that a TQue that has been overwritten is not followed
     Word instructions;
 
     // A store through a raw pointer. Its hook runs before it does, so the machine is told at the next opportunity.
@@ -56,7 +58,7 @@ struct Block {
         Range range;
         Site* site;
         bool is_fresh;
-        Word fuel;  // which tells whether a branch has been taken since
+        Word branches;  // which tells whether a branch has been taken since
     } store;
 
     struct {
@@ -101,9 +103,10 @@ Site* host_site(const Frame* frame);
 void launch(const char* name, Word blocks, bool auto_sync, void (*entry)(void*), const void* closure, size_t size);
 
 void complete_store(Block& block);
-void spend_fuel(Block& block, const Frame* frame, Word amount);
+void spend_steps(Block& block, const Frame* frame, Word amount);
 void keep_static(Block& block, uint64_t address, size_t size);
 void catch_signals(bool catches);
+std::string formatted(const char* format, va_list arguments);
 Range image_of(uint64_t address);
 
 // The machine's words for a view, or nothing for an address in none of its memories.
@@ -198,9 +201,5 @@ private:
     Word words_[MOST_WORDS];
     Word result_[facts::MOST_RESULT_WORDS];
 };
-
-// For the runtime's own accesses, which have their site already.
-Word load_at(Block& block, Site* site, View view);
-void store_at(Block& block, Site* site, View view, Word bits);
 
 }  // namespace ascendsim

@@ -37,13 +37,16 @@ void give_statics_to(Block* block) {
     swap_statics(owner_of_statics = block);
 }
 
-__attribute__((noinline)) void enter(Block& block) {
+// It never returns, so that nothing depends on a stack that the kernel may have overwritten.
+[[noreturn]] __attribute__((noinline)) void enter(Block& block) {
+    block.stack_top = reinterpret_cast<uint64_t>(ASCENDSIM_FRAME);
     void* arguments = alloca(block.launch.size + 1);
     std::memcpy(arguments, reinterpret_cast<void*>(block.launch.arguments), block.launch.size);
     resume(block);
     simt::make_declared_arrays(block);
     reinterpret_cast<void (*)(void*)>(block.launch.entry)(arguments);
-    complete_store(block);
+    complete_store(current());
+    unwind(current());
 }
 
 }  // namespace
@@ -131,7 +134,6 @@ extern "C" void ascendsim_run_block(const Launch* launch, Word index, Word state
     block->locals = {index,           launch->blocks,    launch->ub_bytes, nullptr,
                      nullptr,         ASCENDSIM_FRAME,   launch->cubes,    launch->vectors,
                      launch->is_cube, launch->sub_block, launch->declared};
-    block->stack_top = reinterpret_cast<uint64_t>(ASCENDSIM_FRAME);
     block->image = image_of(launch->entry);
     catch_signals(true);
     if (_setjmp(block->exit) == 0) enter(*block);

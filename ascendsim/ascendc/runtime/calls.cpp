@@ -1,4 +1,6 @@
 // From C++ arguments to the words that the machine's routines take, and back.
+#include <algorithm>
+
 #include "block.h"
 
 namespace ascendsim {
@@ -31,6 +33,10 @@ size_t new_window(Block& block, Word region) {
         }
     }
     refuse("more than 8190 different tensors at addresses in one block");
+}
+
+bool has_made(const Block& block, const Queue& queue) {
+    return std::find(block.queues.begin(), block.queues.end(), queue.words[layouts::QUEUE_STATE]) != block.queues.end();
 }
 
 }  // namespace
@@ -163,7 +169,7 @@ Call& Call::operator<<(const Params& params) {
 }
 
 Call& Call::operator<<(const Queue& queue) {
-    if (queue.words[layouts::QUEUE_CORE] != block_.state) {
+    if (queue.words[layouts::QUEUE_CORE] != block_.state || !has_made(block_, queue)) {
         halt(block_, Request::FAULT, site_, word("was called on a queue that InitBuffer has not set up"));
     }
     for (Word value : queue.words) *this << value;
@@ -199,21 +205,11 @@ Scalar Call::as_scalar() const {
 Queue Call::as_queue() const {
     Queue queue;
     std::memcpy(queue.words, result_, sizeof queue.words);
+    if (!has_made(block_, queue)) block_.queues.push_back(queue.words[layouts::QUEUE_STATE]);
     return queue;
 }
 
-Word load_at(Block& block, Site* site, View view) {
-    return (Call(Routine::get_value, block, site) << view << Word{0}).line().run<layouts::TENSOR_WORDS + 2>().as_word();
-}
-
-void store_at(Block& block, Site* site, View view, Word bits) {
-    Call call(Routine::set_value, block, site);
-    (call << view << Word{0} << Scalar{bits, view.dtype})
-        .line()
-        .run<layouts::TENSOR_WORDS + layouts::VALUE_WORDS + 2>();
-}
-
-void spend_fuel(Block& block, const Frame* frame, Word amount) {
+void spend_steps(Block& block, const Frame* frame, Word amount) {
     if (block.launch.host_budget) {
         block.host_steps += amount;
         if (block.host_steps > block.launch.host_budget) halt(block, Request::ENDLESS, site_of(block, frame, ""));

@@ -1,4 +1,4 @@
-// Kernels that do not end well: endless loops and recursion, signals, exit() and failed assertions. And printf.
+// Kernels that do not end well: endless loops and recursion, signals, exit() and failed assertions.
 #include <signal.h>
 #include <unistd.h>
 
@@ -26,8 +26,11 @@ void on_signal(int number, siginfo_t* info, void*) {
         raise(number);
         return;
     }
+    if (!block->signal.number) {  // a second comes from reading a stack that has been overwritten
+        block->signal = {number, word(info->si_addr), nullptr};
+        block->signal.site = site_of_signal();
+    }
     running = nullptr;
-    block->signal = {number, word(info->si_addr), site_of_signal()};
     unwind(*block);
 }
 
@@ -41,14 +44,6 @@ void use_spare_stack() {
 
 void leave(const Frame* frame, const char* function) {
     if (running) halt(*running, Request::FAULT, site_of(*running, frame, function), word("would end the process"));
-}
-
-std::string formatted(const char* format, va_list arguments) {
-    char* text = nullptr;
-    int length = vasprintf(&text, format, arguments);
-    std::string result = length < 0 ? std::string() : std::string(text, length);
-    if (length >= 0) std::free(text);
-    return result;
 }
 
 }  // namespace
@@ -83,12 +78,12 @@ extern "C" {
 
 void __sanitizer_cov_trace_pc() {
     Block* block = running;
-    if (!block || ++block->fuel < BRANCHES_PER_STEP * STEPS_AT_ONCE) return;
-    block->fuel = 0;
+    if (!block || ++block->branches < BRANCHES_PER_STEP * STEPS_AT_ONCE) return;
+    block->branches = 0;
     if (block->stack_top - reinterpret_cast<uint64_t>(ASCENDSIM_FRAME) > MOST_STACK_BYTES) {
         halt(*block, Request::FAULT, site_of(*block, ASCENDSIM_FRAME, "the kernel"), word("has overflowed its stack"));
     }
-    spend_fuel(*block, ASCENDSIM_FRAME, STEPS_AT_ONCE);
+    spend_steps(*block, ASCENDSIM_FRAME, STEPS_AT_ONCE);
     if (block->team) simt::tick(*block);
 }
 
@@ -105,20 +100,6 @@ void __wrap__exit(int status) {
 void __wrap_abort() {
     leave(ASCENDSIM_FRAME, "abort");
     std::abort();
-}
-
-// A kernel's output goes through Python, so that a notebook shows it and a replay does not repeat it.
-int __wrap_printf(const char* format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    std::string text = formatted(format, arguments);
-    va_end(arguments);
-    if (running) {
-        ask(*running, Request::PRINT, nullptr, word(text.c_str()));
-    } else {
-        std::fwrite(text.data(), 1, text.size(), stdout);
-    }
-    return static_cast<int>(text.size());
 }
 
 }  // extern "C"

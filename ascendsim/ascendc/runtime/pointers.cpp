@@ -126,12 +126,12 @@ __attribute__((noinline)) void checked_access(Block& block, Range range, Place p
     }
     // g++ stores a bit field with no hook for the load of its neighbours.
     if (is_allocated(place, range.size)) copy_scalar(range.start, place.address, range.size);
-    block.store = {range, site, true, block.fuel};
+    block.store = {range, site, true, block.branches};
 }
 
 __attribute__((always_inline)) inline void chip_access(Block& block, Range range, bool is_store, const Frame* frame) {
     // For `*a = *b` on structs, g++ calls the store's hook and then the load's, both before the copy.
-    if (!is_store && block.store.is_fresh && block.store.fuel == block.fuel &&
+    if (!is_store && block.store.is_fresh && block.store.branches == block.branches &&
         !overlap(block, block.store.range, range)) {
         block.store.is_fresh = false;
     } else if (block.store.range.size) {
@@ -175,24 +175,35 @@ __attribute__((noinline)) void slow_access(Range range, bool is_store, const Fra
     chip_access(*block, range, is_store, frame);
 }
 
+// A store to the stack must spare the links between its frames.
+__attribute__((always_inline)) inline void require_variables(Block& block, Range range, const Frame* hook) {
+    for (const Frame *inner = hook, *frame = hook->caller; inner < frame; inner = frame, frame = frame->caller) {
+        uint64_t link = reinterpret_cast<uint64_t>(frame);
+        if (range.start + range.size <= link) return;
+        if (range.start < link + sizeof(Frame)) halt(block, Request::STACK_OVERRUN, site_of(block, hook, RAW_POINTER));
+    }
+}
+
 __attribute__((always_inline)) inline void access(const volatile void* pointer, size_t size, bool is_store,
                                                   const Frame* frame) {
     uint64_t address = reinterpret_cast<uint64_t>(pointer);
     if (Block* block = running) {
-        if (reinterpret_cast<uint64_t>(frame) < address && address < block->stack_top &&
-            size <= block->stack_top - address)
-            return;
+        if (reinterpret_cast<uint64_t>(frame) < address && address < block->stack_top) {
+            if (is_store) require_variables(*block, {address, size}, frame);
+            if (size <= block->stack_top - address) return;
+        }
     } else if (!reserved.holds(address)) {
         return;
     }
     slow_access({address, size}, is_store, frame);
 }
 
-// Long runs go in steps that spend fuel, so that a length that has wrapped ends the launch and not the host's memory.
+// Long runs go in steps that count towards the budget, so that a length that has wrapped ends the launch and not the
+// host's memory.
 template <class Step>
 void in_steps(size_t size, const Frame* frame, Step step) {
     for (size_t done = 0; done < size; done += BYTES_PER_STEP) {
-        if (done && running) spend_fuel(*running, frame, BYTES_PER_STEP);
+        if (done && running) spend_steps(*running, frame, BYTES_PER_STEP);
         step(done, std::min(size - done, BYTES_PER_STEP));
     }
 }

@@ -42,19 +42,29 @@ def restore(device: Device, tensors: Sequence[GlobalTensor], state: Any) -> None
         ctypes.memmove(ctypes.addressof(record), content, len(content))
 
 
+def _snapshot(tensors: Sequence[GlobalTensor]) -> Callable[[], None]:
+    """A function that puts the tensors back as they are now."""
+    regions = [np.frombuffer(memoryview(it._region), np.uint8) for it in tensors]
+    contents = [(array, array.copy()) for array in (*changed_arrays(tensors), *regions)]
+
+    def put_back() -> None:
+        for array, content in contents:
+            np.copyto(array, content)
+
+    return put_back
+
+
 def with_polls_known(device: Device, tensors: Sequence[GlobalTensor], launch: Callable[[bool], None]) -> None:
     """`launch(is_quiet)`, and again if a race may be a poll that had no need to wait.
 
     A run from Python is settled by running all its host code again, which a program's main() does not allow.
     """
-    context, arrays = device._context, changed_arrays(tensors)
-    before, contents = copy.deepcopy(export(device, tensors)), [array.copy() for array in arrays]
+    context, before, put_back = device._context, copy.deepcopy(export(device, tensors)), _snapshot(tensors)
     earlier = list(context.ledger.races_between_cores(context.polls))
 
     def again(polls: set[Any], *, is_reversed: bool) -> None:
         restore(device, tensors, copy.deepcopy(before))
-        for array, content in zip(arrays, contents, strict=True):
-            array[:] = content
+        put_back()
         context.polls, context.variation = polls, replace(context.variation, is_reversed=is_reversed)
         launch(True)
 
@@ -67,23 +77,15 @@ def with_polls_known(device: Device, tensors: Sequence[GlobalTensor], launch: Ca
 @contextmanager
 def replayed(tensors: Sequence[GlobalTensor], launch: Callable[[], None]) -> Iterator[None]:
     """Run `launch`. Within the block the tensors are as they were before it, and afterwards as it left them."""
-
-    def snapshot() -> list[tuple[Any, Any]]:
-        regions = [np.frombuffer(memoryview(it._region), np.uint8) for it in tensors]
-        return [(array, array.copy()) for array in (*changed_arrays(tensors), *regions)]
-
-    def put_back(contents: list[tuple[Any, Any]]) -> None:
-        while contents:
-            np.copyto(*contents.pop())
-
-    before = snapshot()
+    undo = _snapshot(tensors)
     launch()
-    after = snapshot()
-    put_back(before)
+    redo = _snapshot(tensors)
+    undo()
+    del undo  # with its copies
     try:
         yield
     finally:
-        put_back(after)
+        redo()
 
 
 def compiler_idle() -> AbstractContextManager[Any]:
