@@ -6,9 +6,7 @@ from typing import Any
 
 from llvmlite import binding, ir
 from numba.core import callconv, codegen
-from numba.core.imputils import builtin_registry
 from numba.core.registry import cpu_target
-from numba.cpython import builtins, iterators, numbers, rangeobj, slicing, tupleobj  # noqa: F401
 
 from .operands import Computed, Emitter, Operand
 from .translator import LoopHook, Translation
@@ -62,9 +60,7 @@ def define(
     library: Library, context: Any, name: str, signature: Any, body: Body, on_loop: LoopHook | None = None
 ) -> None:
     """Add a function, with numba's calling convention."""
-    # The modules imported above serve most functions. numba loads all its others, slowly, when it misses something.
-    context.install_registry(builtin_registry)
-    context.typing_context.refresh()
+    context.refresh()
     loop_types: LoopTypes = {}
     with context.push_code_library(library):
         while True:
