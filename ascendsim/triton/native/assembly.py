@@ -28,6 +28,9 @@ class Value(NamedTuple):
         return f"{self.type} {self.name}"
 
 
+_ANY_ALIGNMENT = Value("1", "i32")  # LLVM 22 no longer wants this operand, but still reads it
+
+
 Operand = Value | float
 
 
@@ -147,14 +150,14 @@ class Assembly:
             return self.make(f"load {type_of(lane, width)}, {address}, align 1", lane, width)
         lanes = Value("poison", lane, width)
         name = f"llvm.masked.gather.{lanes.suffix}.{address.suffix}"
-        return self.call(name, lane, width, address, literal(1, "i1", width), lanes)
+        return self.call(name, lane, width, address, _ANY_ALIGNMENT, literal(1, "i1", width), lanes)
 
     def store(self, value: Value, address: Value) -> None:
         if address.width == 1:
             self.do(f"store {value}, {address}, align 1")
         else:
             name = f"llvm.masked.scatter.{value.suffix}.{address.suffix}"
-            self.call(name, "void", 1, value, address, literal(1, "i1", value.width))
+            self.call(name, "void", 1, value, address, _ANY_ALIGNMENT, literal(1, "i1", value.width))
 
     def copy(self, target: Value, source: Value, length: int) -> None:
         self.call("llvm.memcpy.p0.p0.i64", "void", 1, target, source, literal(length, "i64"), literal(0, "i1"))
