@@ -40,6 +40,7 @@ _GCC_FLAGS = (
     *("-fpermissive", "-fno-diagnostics-show-caret"),
 )
 _EXPORTS = "{ global: ascendsim_ask; local: *; };"  # or reading its thousands of symbols takes longer than the build
+_OWN_LIMIT = re.compile(r"\bconst(?:expr)?\s[\w\s:]*?\b((?:U?(?:INT|L?LONG|SHRT)|FLT|DBL)_(?:MIN|MAX|EPSILON))\s*=")
 _STUB = 'void missing{0}() asm("{1}");\nvoid missing{0}() {{ ascendsim::refuse(R"name({2})name"); }}\n'
 
 
@@ -86,6 +87,14 @@ def _included(compiler: Compiler, words: Sequence[str | Path], source: Path) -> 
     return [re.sub(r"\\([ #])", r"\1", name).replace("$$", "$") for name in names]
 
 
+def _freeing_names(source: Path) -> list[str | Path]:
+    """Our first header defines INT_MAX and its like. The toolkit's may not, so a file can have a constant so named."""
+    if not (names := sorted(set(_OWN_LIMIT.findall(code_of(source))))):
+        return []
+    text = "".join(f"#undef {name}\n" for name in names)
+    return ["-include", cache.entry("headers", cache.digest(text), lambda it: (it / "freed.h").write_text(text)) / "freed.h"]
+
+
 def _compile(compiler: Compiler, source: Path, options: Options) -> Built:
     header, including = _first_header(compiler, cache.root())
     words: list[str | Path] = [*options.words(), "-x", "c++", source]
@@ -94,7 +103,7 @@ def _compile(compiler: Compiler, source: Path, options: Options) -> Built:
     contents = [Path(it).read_bytes() for it in files if os.path.isabs(it) and os.path.isfile(it)]
 
     def fill(folder: Path) -> None:
-        rest: list[str | Path] = ["-c", *words, "-o", folder / "unit.o"]
+        rest: list[str | Path] = [*_freeing_names(source), "-c", *words, "-o", folder / "unit.o"]
         try:
             _run(compiler, [*including, *rest], source)
         except BuildError as error:  # the vendor builds host code with g++, which takes some that clang does not

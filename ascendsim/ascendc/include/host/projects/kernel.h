@@ -15,6 +15,7 @@ constexpr uint32_t THIRTY_TWO = 32;
 
 #define __bf16 bfloat16_t
 #define __tiling_data_ptr__
+#define PRELOAD(length)  // of instructions, which changes only time
 #define ENABLE_PRINTF()  // printf always works here
 #define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, tiling) Struct* name = (Struct*)(tiling);
 #define COPY_TILING_WITH_STRUCT(Struct, from, name)              \

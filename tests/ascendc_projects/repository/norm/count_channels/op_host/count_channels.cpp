@@ -1,8 +1,11 @@
 #include "axes.h"
+#include "graph/operator_reg.h"
 #include "register/op_def_registry.h"
 #include "register/tilingdata_base.h"
 
 namespace optiling {
+constexpr int64_t INT_MAX = 2147483647;
+
 BEGIN_TILING_DATA_DEF(Axis)
 TILING_DATA_FIELD_DEF(int32_t, length);
 END_TILING_DATA_DEF;
@@ -17,11 +20,14 @@ static ge::graphStatus Tile(gert::TilingContext* context) {
     Axis copy = tiling.channels;  // which shares its bytes
     size_t axis = ChannelAxis(context->GetInputDesc(0)->GetOriginFormat());
     copy.set_length(context->GetInputShape(0)->GetStorageShape().GetDim(axis));
+    if (copy.get_length() == INT_MAX) return ge::GRAPH_FAILED;
     tiling.SaveToBuffer(context->GetRawTilingData()->GetData(), context->GetRawTilingData()->GetCapacity());
     context->GetRawTilingData()->SetDataSize(tiling.GetDataSize());
     return context->SetBlockDim(1);
 }
 }  // namespace optiling
+
+REG_OP(CountChannels).INPUT(x, TensorType({DT_FLOAT})).OP_END_FACTORY_REG(CountChannels)
 
 namespace ops {
 struct CountChannels : OpDef {
