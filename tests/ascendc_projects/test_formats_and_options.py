@@ -8,12 +8,13 @@ import pytest
 import ascendsim
 from ascendsim import ascendc, lang
 
+FOLDER = Path(__file__).parent / "repository/norm/count_channels"
 X = np.zeros((2, 3, 4, 5), np.float32)
 
 
 @pytest.fixture
 def count(any_compiler):
-    op = ascendc.operator(Path(__file__).parent / "repository/norm/count_channels")
+    op = ascendc.operator(FOLDER)
     return lambda chip="Ascend950PR_9589", **rest: ascendsim.simulate(
         op, X, y=lang.Output(1, "int32"), chip=chip, **rest
     )
@@ -42,3 +43,13 @@ def test_a_bad_format_is_refused(count, formats, error, message):
 def test_a_build_that_flushes_no_cache_loses_a_scalar_store(count):
     (finding,) = count("Ascend910B2").findings
     assert "DataCacheCleanAndInvalid" in finding.message and "STEP" in finding.location.source
+
+
+def test_an_input_that_the_kernel_updates_must_be_named(any_compiler):
+    x, call = X - 1, {"y": lang.Output(1, "int32"), "chip": "Ascend950PR_9589"}
+    (finding,) = ascendsim.simulate(ascendc.operator(FOLDER), x, **call).findings
+    assert "which is an input" in finding.message
+    run = ascendsim.simulate(ascendc.operator(FOLDER, updates=["x"]), x, **call)
+    assert not run.findings and (run.outputs[1].flat[:2].tolist(), x.flat[0]) == ([0, -1], -1)
+    with pytest.raises(ValueError, match=r"not outputs \(x\), not 'y'"):
+        ascendc.operator(FOLDER, updates="y")

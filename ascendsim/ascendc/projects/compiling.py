@@ -92,7 +92,10 @@ def _freeing_names(source: Path) -> list[str | Path]:
     if not (names := sorted(set(_OWN_LIMIT.findall(code_of(source))))):
         return []
     text = "".join(f"#undef {name}\n" for name in names)
-    return ["-include", cache.entry("headers", cache.digest(text), lambda it: (it / "freed.h").write_text(text)) / "freed.h"]
+    return [
+        "-include",
+        cache.entry("headers", cache.digest(text), lambda it: (it / "freed.h").write_text(text)) / "freed.h",
+    ]
 
 
 def _compile(compiler: Compiler, source: Path, options: Options) -> Built:

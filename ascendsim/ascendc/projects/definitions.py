@@ -117,6 +117,14 @@ class Definition:
         source = (*self.inputs, *self.outputs)[self._followed(parameter, "format_of")]
         return source.any_format or source.formats[column : column + 1] or [ND]
 
+    def changed_inputs(self, updates: Sequence[str]) -> tuple[Parameter, ...]:
+        """Those that are returned after the outputs. An operator with no output updates its first input."""
+        known = {it.key: it for it in self.inputs if all(it.name != output.name for output in self.outputs)}
+        for key in updates:
+            if key not in known:
+                raise ValueError(f"updates must name inputs that are not outputs ({', '.join(known)}), not {key!r}")
+        return tuple(known[key] for key in dict.fromkeys(updates)) or self.inputs[: not self.outputs]
+
     def input_updated_by(self, output: Parameter) -> Parameter | None:
         """An output that has an input's name is that input's memory."""
         return next((it for it in self.inputs if it.name == output.name), None)

@@ -42,11 +42,17 @@ def _barrier_line(files: Sequence[str]) -> Location | None:
 
 
 class Launch:
-    def __init__(self, device: Device, definition: Definition, tiling: Tiling, arguments: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        device: Device,
+        definition: Definition,
+        tiling: Tiling,
+        arguments: Mapping[str, Any],
+        updates: Sequence[str],
+    ) -> None:
         self._device, self._definition, self._tiling, self._arguments = device, definition, tiling, arguments
-        # An operator with no output updates its first input.
-        results = definition.outputs or definition.inputs[:1]
-        self._updated = {id(array) for it in results for array in self._given(it)}
+        self._changed = definition.changed_inputs(updates)
+        self._updated = {id(array) for it in (*definition.outputs, *self._changed) for array in self._given(it)}
         self._shared: dict[int, GlobalTensor] = {}
         self._inputs = [list(self._place_input(it)) for it in definition.inputs]
         self._outputs = [list(self._place_output(at)) for at in range(len(definition.outputs))]
@@ -140,8 +146,6 @@ class Launch:
                 )
             device.launch(variant.kernel, tiling.blocks, *pointers)
             self._check_schedule_mode(variant, architecture)
-        if not definition.outputs:
-            return tuple(device.read(tensor) for tensors in self._inputs[:1] for tensor in tensors)
         results = []
         for at, output in enumerate(definition.outputs):
             for tensor, shape in zip(self._outputs[at], tiling.outputs[at], strict=True):
@@ -150,4 +154,5 @@ class Launch:
                 else:
                     array = device.read(tensor)
                 results.append(array)
-        return tuple(results)
+        changed = (tensor for it in self._changed for tensor in self._inputs[definition.inputs.index(it)])
+        return *results, *map(device.read, changed)

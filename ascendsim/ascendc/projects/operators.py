@@ -1,7 +1,7 @@
 """A project as an Operator: its tiling is the project's own, and so is its kernel."""
 
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -38,6 +38,7 @@ class Settings:
     auto_sync: bool | None
     architecture: int | None
     compiler: PathLike | None
+    updates: tuple[str, ...] = ()
 
 
 class Project:
@@ -52,6 +53,7 @@ class Project:
         named = [settings.architecture] if settings.architecture else self.layout.architectures()
         self.architecture = named[0] if len(named) == 1 else None
         self.definition = self.host(self.architecture or ASCEND_910B).definition
+        self.definition.changed_inputs(settings.updates)  # which refuses a wrong name now
         self.reference = Reference(settings.reference, self.definition)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -101,7 +103,8 @@ class Project:
     def _tiled(self, chip: Chip, arguments: Mapping[str, Any]) -> tuple[Host, Tiling]:
         __tracebackhide__ = True
         host = self.host(self.architecture or chip.architecture or ASCEND_910B)
-        return host, Call(host, replace(chip, architecture=host.architecture), arguments, self.reference).tiling()
+        chip = replace(chip, architecture=host.architecture)
+        return host, Call(host, chip, arguments, self.reference, self._settings.updates).tiling()
 
     def plan(self, chip: Chip, /, **arguments: Any) -> Plan:
         __tracebackhide__ = True
@@ -129,7 +132,8 @@ class Project:
     def launch(self, device: Device, plan: Plan, /, **arguments: Any) -> tuple[np.ndarray, ...]:
         __tracebackhide__ = True
         host, tiling = self._tiled(device.chip, arguments)  # the host's answers are kept, so it does not run again
-        return Launch(device, host.definition, tiling, arguments).run(self.variant(host, tiling), host.architecture)
+        launch = Launch(device, host.definition, tiling, arguments, self._settings.updates)
+        return launch.run(self.variant(host, tiling), host.architecture)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -151,6 +155,7 @@ def operator(
     architecture: int | None = None,
     name: str | None = None,
     compiler: PathLike | None = None,
+    updates: str | Sequence[str] = (),
 ) -> Operator:
     """The project in `folder`, which holds op_host and op_kernel, as an operator for `simulate`, `judge` and the rest.
 
@@ -162,12 +167,16 @@ def operator(
     architecture: ASCEND_910B or ASCEND_950. By default that of each call's chip, among those of the definition.
     name: the operator's type, where the folder defines several.
     compiler: as for `kernel`.
+    updates: inputs that the kernel changes though they are not outputs. Their changed copies follow the outputs.
     """
     __tracebackhide__ = True
     if reference is not None and not callable(reference):
         raise TypeError(f"reference must be a function, not {reference!r:.60}")
     if not isinstance(name, str | None):
         raise TypeError(f"name must be an operator's type, such as 'AddCustom', not {name!r:.60}")
+    names = [updates] if isinstance(updates, str) else updates
+    if not isinstance(names, Sequence) or not all(isinstance(it, str) for it in names):
+        raise TypeError(f"updates must be a list of inputs' names, such as ['accum'], not {updates!r:.60}")
     if architecture not in (None, *ARCHITECTURES):
         raise ValueError(f"architecture must be one of {list(ARCHITECTURES)}, not {architecture!r}")
     settings = Settings(
@@ -179,6 +188,7 @@ def operator(
         auto_sync=None if auto_sync is None else as_flag("auto_sync", auto_sync),
         architecture=architecture,
         compiler=compiler,
+        updates=tuple(names),
     )
     project = Project(settings)
     return ProjectOperator(

@@ -40,9 +40,12 @@ class Tiling:
 
 
 class Call:
-    def __init__(self, host: Host, chip: Chip, arguments: Mapping[str, Any], reference: Reference) -> None:
+    def __init__(
+        self, host: Host, chip: Chip, arguments: Mapping[str, Any], reference: Reference, updates: Sequence[str]
+    ) -> None:
         self._host, self._definition, self._chip = host, host.definition, chip
         self._arguments, self._reference = arguments, reference
+        self._changed = host.definition.changed_inputs(updates)
         self._reasons: list[str] = []
         given = arguments.get(FORMATS)  # unless the operator has a parameter of that name
         self._formats = Formats(host.definition, given if isinstance(given, Mapping) else {})
@@ -85,7 +88,8 @@ class Call:
     def _expected(self) -> list[np.ndarray]:
         """The reference's outputs. Where op_host is silent we allocate for these, as an aclnn caller would."""
         result = self._reference(**self._arguments)
-        return [as_array("the reference's result", it) for it in (result if isinstance(result, tuple) else [result])]
+        arrays = [as_array("the reference's result", it) for it in (result if isinstance(result, tuple) else [result])]
+        return arrays[: len(arrays) - sum(len(self._given(it)) for it in self._changed)]
 
     def _has_expected(self) -> bool:
         return self._reference.function is not None and len(self._expected) == sum(self._counts)

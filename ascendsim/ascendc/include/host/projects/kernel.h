@@ -13,6 +13,36 @@ constexpr uint32_t THIRTY_TWO = 32;
 }  // namespace ascendsim_numbers
 #endif
 
+// The vendor's generated entry notes the workspace before the kernel starts. So GetUserWorkspace ignores its argument,
+// and it is too late to set another. The system's part, which comes first, is no memory here.
+namespace ascendsim {
+constexpr size_t SYSTEM_WORKSPACE_BYTES = 16 << 20;
+
+template <class... Parameters>
+ASCENDSIM_API void call_with_workspace(void (*kernel)(Parameters...), void* arguments) {
+    if constexpr (sizeof...(Parameters) >= 2) {  // the last two are the workspace and the tiling
+        char* cursor = static_cast<char*>(arguments);
+        uint8_t* workspace = nullptr;
+        for (size_t left = sizeof...(Parameters) - 1; left; --left) workspace = next_argument<uint8_t*>(cursor);
+        locals().workspace = workspace - SYSTEM_WORKSPACE_BYTES;
+    }
+    call_packed(kernel, arguments);
+}
+}  // namespace ascendsim
+
+namespace AscendC {
+ASCENDSIM_API uint8_t* NotedWorkspace(const void*) {
+    return ascendsim::locals().workspace + ascendsim::SYSTEM_WORKSPACE_BYTES;
+}
+ASCENDSIM_API void KeepWorkspace(const void*) {}
+}  // namespace AscendC
+
+#define call_packed call_with_workspace
+#define GetUserWorkspace NotedWorkspace
+#define SetSysWorkspace KeepWorkspace
+#define SetSysWorkSpace KeepWorkspace
+#define SetSysWorkspaceForce KeepWorkspace
+
 #define __bf16 bfloat16_t
 #define __tiling_data_ptr__
 #define PRELOAD(length)  // of instructions, which changes only time

@@ -23,19 +23,22 @@ static ge::graphStatus Tile(gert::TilingContext* context) {
     if (copy.get_length() == INT_MAX) return ge::GRAPH_FAILED;
     tiling.SaveToBuffer(context->GetRawTilingData()->GetData(), context->GetRawTilingData()->GetCapacity());
     context->GetRawTilingData()->SetDataSize(tiling.GetDataSize());
+    context->GetWorkspaceSizes(1)[0] = (16 << 20) + sizeof(int32_t);
     return context->SetBlockDim(1);
 }
 }  // namespace optiling
 
-REG_OP(CountChannels).INPUT(x, TensorType({DT_FLOAT})).OP_END_FACTORY_REG(CountChannels)
+REG_OP(CountChannels)
+    .INPUT(x, TensorType({DT_FLOAT}))
+    .OP_END_FACTORY_REG(CountChannels)
 
-namespace ops {
-struct CountChannels : OpDef {
-    explicit CountChannels(const char* name) : OpDef(name) {
-        Input("x").DataType({ge::DT_FLOAT, ge::DT_FLOAT}).Format({ge::FORMAT_ND, ge::FORMAT_NC1HWC0});
-        Output("y").DataType({ge::DT_INT32, ge::DT_INT32});
-        AICore().SetTiling(optiling::Tile).AddConfig("ascend910b").AddConfig("ascend950");
-    }
-};
-OP_ADD(CountChannels);
+        namespace ops {
+    struct CountChannels : OpDef {
+        explicit CountChannels(const char* name) : OpDef(name) {
+            Input("x").DataType({ge::DT_FLOAT, ge::DT_FLOAT}).Format({ge::FORMAT_ND, ge::FORMAT_NC1HWC0});
+            Output("y").DataType({ge::DT_INT32, ge::DT_INT32});
+            AICore().SetTiling(optiling::Tile).AddConfig("ascend910b").AddConfig("ascend950");
+        }
+    };
+    OP_ADD(CountChannels);
 }  // namespace ops
