@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 
 from . import commands
-from .console import BAD_USAGE, print_error, tolerate_any_encoding
+from .console import BAD_USAGE, tolerate_any_encoding
+from .errors import print_error
 
 __all__ = ["main"]
 

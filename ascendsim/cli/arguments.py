@@ -60,7 +60,7 @@ def _is_path(word: str, value: str) -> bool:
 
 
 def _keys(word: str, parameters: Parameters) -> list[str]:
-    """The keys of a whole file that name arguments."""
+    """For a file that is given without a key, those of its keys that are the names of arguments."""
     if not ((path := file_named(word)) and word.endswith(path.name)) or named_format(path) in (NPY, RAW):
         return []
     file = read_tensors(path)

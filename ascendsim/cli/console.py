@@ -1,4 +1,4 @@
-"""What every command prints: its result as text or JSON, an error, or the notice that it is compiling."""
+"""What every command prints: its result as text or JSON, and its notices."""
 
 import codecs
 import contextlib
@@ -7,10 +7,7 @@ import io
 import json
 import math
 import sys
-import sysconfig
-import traceback
 from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
@@ -25,9 +22,6 @@ from ..simulator.execution import watching
 CLEAN, FAILED, BAD_USAGE = 0, 1, 2
 JSON_FORMAT_VERSION = 1
 
-_BAD_INPUT = (ValueError, TypeError, OSError, MemoryError, ImportError, typer.TyperException)
-_BUILD_ERRORS = "BuildError", "CompilationError"  # by name, since their packages are slow to import
-_LIBRARIES = (Path(__file__).parents[1], *(Path(sysconfig.get_path(it)) for it in ("stdlib", "purelib", "platlib")))
 _PLAIN_SIGNS = {"━": "=", "…": "...", "×": "x", "≤": "<=", "≥": ">=", "µ": "u"}
 
 
@@ -76,46 +70,12 @@ def print_notice(message: str, style: str = "dim") -> None:
     Console(stderr=True).print(plain(message, style), soft_wrap=True)
 
 
-def _users_line(error: Exception) -> str:
-    """The last line of the user's own operator that the error passed through."""
-    for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        path = Path(frame.filename)
-        if path.is_file() and not any(map(path.is_relative_to, _LIBRARIES)):
-            return f" ({path.name}:{frame.lineno})"
-    return ""
-
-
-def print_error(error: Exception) -> None:
-    """One line for bad input. Any other error is a bug, ours or the user's, and keeps its traceback.
-
-    Source that does not build gets the compiler's lines, which have their own places.
-    """
-    message = str(error)
-    if any(it.__name__ in _BUILD_ERRORS for it in type(error).__mro__):
-        for line in f"error: {message}".splitlines():
-            print_notice(line, "red")
-        return
-    if not isinstance(error, _BAD_INPUT):
-        traceback.print_exception(error)
-        message = f"{type(error).__name__}: {error}"
-    elif isinstance(error, typer.TyperException):
-        message = getattr(error, "format_message", error.__str__)()
-    elif isinstance(error, OSError) and error.filename:
-        message = f"{error.filename}: {error.strerror}"
-    elif isinstance(error, MemoryError):
-        message = f"out of memory. {error}"
-    print_notice(f"error: {' '.join(message.split())}{_users_line(error)}", "red")
-
-
 @contextlib.contextmanager
 def compiling_notice(activity: Callable[[], str] | None = None) -> Iterator[None]:
     """Say so, once, if numba compiles anything within. Code from its cache does not count.
 
     activity: what the line of progress says meanwhile. By default it counts the runs.
     """
-    from ..simulator.jit.activity import CompilerActivity
-
-    notice = CompilerActivity(lambda: print_notice("Compiling what this run needs. Later runs find most of it cached."))
     runs = [0]
 
     def count(run: Run) -> None:
@@ -124,5 +84,11 @@ def compiling_notice(activity: Callable[[], str] | None = None) -> Iterator[None
     def describe() -> str:
         return f"Working, {counted(runs[0], 'run')} done" if runs[0] else "Simulating"
 
-    with notice.watching(), watching(count), working(activity or describe):
-        yield
+    def announce() -> None:
+        print_notice("Compiling what this run needs. Later runs find most of it cached.")
+
+    with working(activity or describe), watching(count):
+        from ..simulator.jit.activity import CompilerActivity  # which imports numba, and so lasts too
+
+        with CompilerActivity(announce).watching():
+            yield

@@ -65,7 +65,7 @@ def load_operator(word: str) -> Operator:
 
 
 def _members(source: str) -> dict[str, Any]:
-    """Of a file or a module that has been imported."""
+    """The globals of a file or a module that has been imported."""
     return vars(sys.modules[Path(source).stem if source.endswith(".py") else source])
 
 

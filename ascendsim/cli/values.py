@@ -53,7 +53,7 @@ def _parse_suffixes(words: list[str]) -> _Suffixes:
 
 
 def _pick(file: TensorFile, words: list[str], name: str) -> str:
-    """The key in the first words, which are then removed, or else the argument's name, or else the only tensor's."""
+    """Take the key off the front of `words`. Without one, use the argument's name, or else the only tensor's."""
     for count in range(len(words), 0, -1):  # a key may have colons of its own
         if (key := ":".join(words[:count])) in file:
             del words[:count]

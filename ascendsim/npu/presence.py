@@ -73,7 +73,7 @@ def available() -> bool:
 
 
 def chip() -> Chip:
-    """The current device, with its own count of vector cores. torch_npu has no UB size, so that is the profile's."""
+    """The current device, with its own count of vector cores. torch_npu has no UB size, so that is our table's."""
     npu = require_device().npu
     cores = npu.get_device_properties().vector_core_num  # first, as this starts the runtime
     name = npu.get_device_name()

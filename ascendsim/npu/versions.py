@@ -4,6 +4,6 @@ import importlib.metadata
 
 
 def installed(*packages: str) -> dict[str, str]:
-    """The versions of those that are."""
+    """The version of each of these packages that is installed."""
     found = (next(iter(importlib.metadata.distributions(name=package)), None) for package in packages)
     return {package: it.version for package, it in zip(packages, found, strict=True) if it}

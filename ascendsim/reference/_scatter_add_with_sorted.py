@@ -1,14 +1,9 @@
 import numpy as np
 
+from ..signatures.rows import require_below
 from ..signatures.scatter import is_scalar
 from ..signatures.scatter_add_with_sorted import bind
 from ._binding import bound_by
-
-
-def _require_below(name: str, values: np.ndarray, limit: int) -> None:
-    outside = np.flatnonzero((values < 0) | (values >= limit))
-    if outside.size:
-        raise ValueError(f"{name}[{outside[0]}] is {values[outside[0]]}, outside [0, {limit})")
 
 
 @bound_by(bind)
@@ -27,10 +22,10 @@ def scatter_add_with_sorted(
     result, index = np.array(var, order="C"), sorted_index.reshape(-1)
     if var.size == 0:
         return result
-    _require_below("sorted_index", index, len(var))
+    require_below("sorted_index", index, len(var))
     rows = updates.reshape(()) if is_scalar(updates) else updates.reshape(index.shape + var.shape[1:])
     if pos is not None and not is_scalar(updates):
-        _require_below("pos", pos.reshape(-1), index.size)
+        require_below("pos", pos.reshape(-1), index.size)
         rows = rows[pos.reshape(-1)]
     with np.errstate(all="ignore"):
         np.add.at(result, index, rows)

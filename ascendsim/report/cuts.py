@@ -1,4 +1,4 @@
-"""The cut of a plan's input, where its operator is one of ours."""
+"""How a built-in operator's plan divides its input among cores and tiles."""
 
 import contextlib
 import itertools
@@ -49,7 +49,7 @@ def describe_cut(cut: Cut) -> str:
 
 
 def alike_cores(cut: Cut) -> list[tuple[range, str]]:
-    """Neighbouring cores whose shares read the same."""
+    """Groups of neighbouring cores whose shares have the same description."""
     groups, start = [], 0
     for description, alike in itertools.groupby("; ".join(describe_share(cut, share)) for share in cut.shares):
         cores = range(start, start := start + len(list(alike)))

@@ -23,7 +23,7 @@ class Opening(NamedTuple):
 
 
 def meaning(verdict: Verdict) -> str:
-    """A kind, for a reader who has not seen the manual. Without a simulation it says no more than the summary."""
+    """The verdict's kind in plain words. It is left out for a verdict by values, whose summary says it all."""
     return f"The verdict is {verdict.kind}: {_MEANINGS[verdict.kind]}." if verdict.run else ""
 
 

@@ -52,6 +52,6 @@ ORIGINALS: dict[str, tuple[str, dict[str, str]]] = {
 
 
 def original_of(plan: Plan) -> str | None:
-    """Nothing for a user's operator, even one that has the name of ours."""
+    """A user's operator has no original, even if it has the name of a built-in one."""
     repository, kernels = ORIGINALS.get(plan.operator, ("", {}))
     return f"{kernels[plan.path]} in {repository}" if plan.path in kernels and cut_of(plan) else None

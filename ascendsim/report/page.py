@@ -91,7 +91,7 @@ def _summary(gallery: Gallery) -> Iterator[tuple[str, Any]]:
 
 
 def _badges(result: Displayed, gallery: Gallery) -> Iterator[tuple[str, bool]]:
-    """Each is a few words, and whether they are good news."""
+    """The badges at the top of the page: each is a few words, and whether they are good news."""
     if isinstance(result, Verdict):
         yield result.kind, result.kind in (VerdictKind.IDENTICAL, VerdictKind.REORDERED)
     elif gallery.verdict:

@@ -1,4 +1,4 @@
-"""Which of torch's calls the mode translates, and which others it must own up to leaving out."""
+"""Which of torch's calls the mode translates, and which others it must report as left out."""
 
 import functools
 from collections.abc import Callable

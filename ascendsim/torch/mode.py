@@ -59,7 +59,7 @@ def _translate(call: Call, route: Route | None) -> Translation:
 
 
 def _with_collision(run: Run, translation: Translation) -> Run:
-    """That a kernel happens to order colliding updates shows nothing if it is a stand-in, or has gone wrong."""
+    """Report colliding indices if the kernel is a stand-in or has failed, since its own order then proves nothing."""
     if not translation.collision or is_order_dependent(run) or not (translation.stand_in or run.findings):
         return run
     found = Finding(kind=Kind.ORDER_DEPENDENT, message=translation.collision, location=_caller()[0])

@@ -92,7 +92,7 @@ def _reshaped(translation: Translation, shape: Sequence[int]) -> Translation:
 
 
 def _scatter_add_stand_in(x: Tensor, axis: int, index: Tensor, src: Tensor) -> str | None:
-    """The gate in `aclnnScatterAdd`, which otherwise launches ScatterAdd or ScatterElements."""
+    """The conditions in `aclnnScatterAdd` for this kernel. It otherwise launches ScatterAdd or ScatterElements."""
     needs = {
         "2-D tensors and dim 0": x.ndim == 2 and axis == 0,
         "an index with strides (1, 0) and src's shape": index.stride() == (1, 0) and index.shape == src.shape,

@@ -16,7 +16,7 @@ _REPLACED = {"triton", "torch_npu"}
 
 
 def keep_real_triton(with_device: bool) -> None:
-    """For the rest of a process of `parity`, where the user's own `with TritonMode()` must not hide it."""
+    """Leave the real Triton in place from now on, even under the user's `with TritonMode()`, as `parity` needs."""
     _REPLACED.difference_update({"triton", "torch_npu"} if with_device else {"triton"})
     if with_device:
         importlib.import_module("torch_npu")

@@ -85,7 +85,7 @@ def _before_and_after(
 
 
 def _missing_wait() -> tuple[dict[str, Any], RenderableType]:
-    """Our C++ kernel as it stands, and then with its wait. Its findings are meant, so they do not fail the demo."""
+    """Our C++ kernel as it stands, and then with its wait. Its findings are expected, so they do not fail the demo."""
     from ... import ascendc, lang
     from ...ascendc.compilers import find_compiler
 
@@ -106,7 +106,7 @@ def _missing_wait() -> tuple[dict[str, Any], RenderableType]:
 
 
 def _missing_mask() -> tuple[dict[str, Any], RenderableType]:
-    """Our Triton kernel as it stands, and then with its mask. Its findings are meant too."""
+    """Our Triton kernel as it stands, and then with its mask. Its findings are expected too."""
     title = "5. Find a missing mask in Triton"
     if importlib.util.find_spec("torch") is None:
         reason = "Triton kernels take torch's tensors; pip install torch"

@@ -22,7 +22,7 @@ def _parse_index(text: str) -> int | tuple[int, ...]:
 
 
 def _number(number: np.generic) -> dict[str, Any]:
-    """With its bits, which JSON's numbers would not keep."""
+    """A number as JSON, with its bits, which JSON's own numbers would not keep."""
     bits = int.from_bytes(number.tobytes(), "little")
     return {"value": number, "dtype": number.dtype, "bits": f"0x{bits:0{2 * number.itemsize}x}"}
 

@@ -114,10 +114,11 @@ def command(
     ascendsim fuzz scatter_update --seconds 600
     """
     _require("hypothesis", "cloudpickle", "loky")
-    from ...testing.fuzzing._campaign import fuzz, mixed_cases
-    from ...testing.strategies import chips
+    with working("Loading the operator"):
+        from ...testing.fuzzing._campaign import fuzz, mixed_cases
+        from ...testing.strategies import chips
 
-    found, source, fixed_chip = load_operator(operator), operator.rpartition(":")[0], parse_chip(chip)
+        found, source, fixed_chip = load_operator(operator), operator.rpartition(":")[0], parse_chip(chip)
     if any_chip and fixed_chip:
         raise ValueError("--any-chip draws a chip for each case, so it takes no --chip")
     options: dict[str, Any] = {"path": path, "max_bytes": max_bytes, "valid_only": valid_only or None}

@@ -101,7 +101,7 @@ def _tiles(canvas: Canvas, cut: Cut, core: int, share: Share, low: float, high: 
 
 
 def _cores_in_use(plan: Plan) -> Picture:
-    """All that a plan says of an operator whose tiling we cannot read."""
+    """For a user's operator, whose tiling we cannot interpret, it shows only which cores are in use."""
     cores = plan.chip.cores if plan.chip else plan.cores_used
     canvas = Canvas(
         "Cores in use", f"{shortened(plan.operator, 60)} uses {plan.cores_used} of {counted(cores, 'core')}."

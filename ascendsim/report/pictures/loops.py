@@ -37,7 +37,7 @@ def _repetitions(keys: np.ndarray, period: int) -> Iterator[tuple[int, int]]:
 
 
 def fold(steps: Sequence[Issued]) -> list[Row]:
-    """Turns are alike if they issue the same lines, whatever their tiles and flags' ids. A marked step never folds."""
+    """Two passes are alike if they run the same lines, whatever their tiles and event ids. Marked steps stay."""
     numbers: dict[object, int] = {}
 
     def number(key: object) -> int:

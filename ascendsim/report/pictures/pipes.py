@@ -41,7 +41,7 @@ _MOST_ROWS, _CONTEXT = 36, 8
 
 
 def _shown(count: int, parties: Sequence[int]) -> list[int]:
-    """The rows that fit: those about the parties, or else the first."""
+    """The rows that fit the picture: those around the two instructions at fault, or else the first ones."""
     if parties and parties[-1] - parties[0] > _MOST_ROWS - _CONTEXT:
         return [at for party in parties for at in range(max(0, party - _CONTEXT), min(count, party + _CONTEXT))]
     end = min(count, parties[-1] + _CONTEXT // 2 if parties else _MOST_ROWS)
@@ -49,7 +49,7 @@ def _shown(count: int, parties: Sequence[int]) -> list[int]:
 
 
 def _waits(steps: Sequence[Issued]) -> Iterator[tuple[int, int]]:
-    """Each wait's place, after that of the flag that it takes."""
+    """The positions of each flag's set and of the wait that takes it."""
     raised = {}
     for at, step in enumerate(steps):
         flag = step.source, step.target, step.event

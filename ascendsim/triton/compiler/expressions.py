@@ -167,7 +167,7 @@ class Expressions:
         return self.apply(node, node.ops[0], self.visit(node.left), self.visit(node.comparators[0]))
 
     def visit_BoolOp(self, node: ast.BoolOp) -> Any:
-        """Only a constexpr cuts it short."""
+        """`and` and `or` short-circuit only on a constexpr."""
         is_or, tensors = isinstance(node.op, ast.Or), []
         for value in map(self.visit, node.values):
             if isinstance(value, tensor):

@@ -94,7 +94,7 @@ def branch(test: Block, before: Scope, *sides: Callable[[], Scope]) -> Scope:
 
 
 def _steps_between(start: Node, end: Node) -> list[Node] | None:
-    """The scalars whose addition makes one block of the other."""
+    """The scalars that were added to one block to make the other."""
     steps = []
     while end is not start:
         if end.op != "add" or end.operands[1].shape:

@@ -87,7 +87,7 @@ def _default_variable(name: str, value: str) -> Iterator[None]:
 
 
 def _as_for_the_cpu(function: Any) -> Any:
-    """For what takes the name of a type of device."""
+    """Wrap a function that takes the name of a device type, so that it gets "cpu" for "npu"."""
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:

@@ -44,7 +44,7 @@ def _call_operator(functions: Any, operator: Callable[..., Any], /, *args: Any, 
 
 
 def library_methods(functions: Any) -> dict[str, Callable[..., Any]]:
-    """In place of those of `torch.library.Library`."""
+    """The methods that replace those of `torch.library.Library` under the mode."""
 
     def impl(library: Any, op_name: Any, fn: Callable[..., Any], dispatch_key: str = "", **options: Any) -> Any:
         if (dispatch_key or library.dispatch_key) not in _NPU_KEYS:

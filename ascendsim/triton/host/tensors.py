@@ -114,7 +114,7 @@ def _make_device(type: Any = None, index: int | None = None, device: Any = None)
 
 
 def _parse_to(*args: Any, **kwargs: Any) -> Any:
-    """What `Module.to` takes its arguments apart with."""
+    """Stands in for the function with which `Module.to` parses its arguments."""
     if not is_npu(kwargs.get("device", args[0] if args else None)):
         return None
     kwargs.pop("device", None)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ...chips import ASCEND_950
 from ..compiler import errors
 from ..ir import dtypes
-from ..language import arithmetic, control, extension, libdevice, memory, random, reductions, shapes, tensor
+from ..language import arithmetic, control, extension, libdevice, memory, products, random, reductions, shapes, tensor
 from ..runtime import jit, tuning
 from ..runtime.session import current_session
 from . import benchmarking, npu
@@ -89,9 +89,8 @@ def _language() -> dict[str, dict[str, Any]]:
             memory, "advance load make_block_ptr store " + " ".join(f"atomic_{it}" for it in (*memory.ATOMICS, "cas"))
         ),
         **_pick(memory, "load_tensor_descriptor make_tensor_descriptor store_tensor_descriptor tensor_descriptor"),
-        **_pick(
-            reductions, "argmax argmin associative_scan bitonic_merge cumprod cumsum dot dot_scaled histogram max min"
-        ),
+        **_pick(reductions, "argmax argmin associative_scan bitonic_merge cumprod cumsum histogram max min"),
+        **_pick(products, "dot dot_scaled"),
         **_pick(reductions, "reduce reduce_or softmax sort sum topk xor_sum"),
         **_pick(control, "assume condition debug_barrier device_assert device_print map_elementwise max_constancy"),
         **_pick(control, "max_contiguous multiple_of range static_assert static_print static_range"),

@@ -16,7 +16,7 @@ from .tensor import METHODS, Block, cast, method, tensor, to_tensor, where
 
 
 def _integers(given: Sequence[Any]) -> tuple[int, ...]:
-    """Of `f(1, 2)` and `f((1, 2))` alike."""
+    """The integers among a call's arguments, whether it is written `f(1, 2)` or `f((1, 2))`."""
     return tuple(map(operator.index, given[0] if len(given) == 1 and isinstance(given[0], tuple | list) else given))
 
 

@@ -172,7 +172,7 @@ METHODS["to"] = cast
 
 
 def promote_integers(first: dtypes.dtype, second: dtypes.dtype) -> dtypes.dtype:
-    """The wider, and of two of one width the unsigned."""
+    """The common type of two integers: the wider one or, at equal widths, the unsigned one."""
     return max(first, second, key=lambda it: (it.primitive_bitwidth, it.is_int_unsigned()))
 
 

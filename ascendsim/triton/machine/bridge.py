@@ -106,7 +106,7 @@ def findings_so_far(device: Device) -> int:
 
 
 def reword_findings(device: Device, first: int, remark: str) -> None:
-    """Those from the position `first` on. A program has no tiles."""
+    """Add `remark` to the findings from position `first` on, and drop their tiles, which Triton lacks."""
     for entry in list(device._context.ledger._entries.values())[first:]:
         entry.finding = replace(entry.finding, message=entry.finding.message + remark, tile=None)
 

@@ -257,7 +257,7 @@ def _store_run(core: State, row: Row, lane: int, stop: int) -> None:
 
 @routine
 def _scatter(core: State, row: Row, lane: int, end: int) -> int:
-    """The quick way for lanes that each go their own way. Returns the first that does not, or that is out of bounds."""
+    """Store scattered lanes one by one. Returns the first lane that starts a long run or is out of bounds."""
     region, size, first, previous, previous_bits = region_at(row.region), row.size, lane, 0, 0
     while lane < end:
         address, source = _address(row, lane), row.data + lane * size

@@ -132,7 +132,7 @@ class Blocks:
 
     @contextlib.contextmanager
     def forgetting(self) -> Iterator[None]:
-        """Around code whose values do not reach what follows it."""
+        """Values that are computed within it are not reused after it, where they may not exist."""
         known = self._known
         self._known = dict(known)
         yield
@@ -149,7 +149,7 @@ class Blocks:
             yield Index(tuple(map(Position, starts)))
 
     def vectors(self, row: Index, axis: int, end: int, start: int = 0, width: int = WIDTH) -> Iterator[Index]:
-        """Inside a loop over the whole vectors along an axis, and then once for the lanes that are left."""
+        """Yield an index inside a loop over an axis's whole vectors, and then one for the lanes that are left."""
         whole = end - (end - start) % width
         for first, last, step in ((start, whole, width), (whole, end, end - whole)):
             if first < last:
