@@ -31,7 +31,7 @@ def test_a_nan_may_have_other_bits_only_where_the_kernel_added():
     arguments = {"var": NANS[[0, 0], None], "updates": column(1), "sorted_index": [0], "deterministic": True}
     added = judge(ADD, NANS[[1, 0], None], **arguments)
     assert added.kind == "reordered"
-    assert "NaN's bits" in added.message
+    assert "NaN's payload" in added.message
     untouched = judge(ADD, NANS[[0, 1], None], **arguments)
     assert (untouched.kind, untouched.right) == ("unexplained", True)
 

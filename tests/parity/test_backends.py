@@ -57,7 +57,7 @@ def test_a_property_test_catches_a_planted_wrong_result(operator):
         if case.reference()[-1].size:
             assert_parity(case, Planted())
 
-    with pytest.raises(AssertionError, match=f"{operator} on path .*: unexplained: .* not admit 1 element"):
+    with pytest.raises(AssertionError, match=f"{operator} on path .*: unexplained: .* is wrong in 1 element"):
         agrees()
 
 
