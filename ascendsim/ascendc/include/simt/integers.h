@@ -10,6 +10,7 @@ ASCENDSIM_API unsigned long long __umul64hi(unsigned long long x, unsigned long 
     return static_cast<__uint128_t>(x) * y >> 64;
 }
 ASCENDSIM_API long long __mul_i32toi64(int x, int y) { return int64_t{x} * y; }
+ASCENDSIM_API unsigned long long __mul_i32toi64(unsigned x, unsigned y) { return uint64_t{x} * y; }
 ASCENDSIM_API int __mul24(int x, int y) { return int64_t{x << 8 >> 8} * (y << 8 >> 8); }
 ASCENDSIM_API unsigned __umul24(unsigned x, unsigned y) { return (x << 8 >> 8) * (y << 8 >> 8); }
 ASCENDSIM_API unsigned __sad(int x, int y, unsigned z) { return (x < y ? int64_t{y} - x : int64_t{x} - y) + z; }
@@ -35,7 +36,8 @@ ASCENDSIM_API int __ffs(T x) {
 }
 template <class T>
 ASCENDSIM_API int __clz(T x) {
-    return (x ? __builtin_clzll(static_cast<std::make_unsigned_t<T>>(x)) : 64) - (64 - 8 * sizeof(T));
+    using Promoted = std::make_unsigned_t<decltype(+x)>;
+    return (x ? __builtin_clzll(static_cast<Promoted>(x)) : 64) - (64 - 8 * sizeof(Promoted));
 }
 template <class T>
 ASCENDSIM_API std::make_unsigned_t<T> __brev(T x) {
@@ -73,7 +75,7 @@ ASCENDSIM_API T Brev(T x) {
 }
 template <class T>
 ASCENDSIM_API int32_t Clz(T x) {
-    return __clz(x);
+    return __clz(static_cast<std::make_unsigned_t<T>>(x)) - 8 * (sizeof(+x) - sizeof(T));
 }
 template <class T>
 ASCENDSIM_API int32_t Popc(T x) {
