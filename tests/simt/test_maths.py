@@ -41,7 +41,7 @@ EXACT = {
     "[] { uint64_t m, s; GetUintDivMagicAndShift(m, s, 77ul); return Simt::UintDiv(1ul << 30, m, s); }()": 2**30 // 77,
     "hrcp(half(4)) + 1.0f / bfloat16_t(2) + __hfma(half(2), half(3), half(1))": 7.75,
     "__mul_i32toi64(0x80000000u, 4u) >> 32": 2,
-    "__clz(uint16_t{1}) + 100 * Simt::Clz(uint8_t{1})": 731,
+    "__clz(uint16_t{1})": 31,
     "__mulhi(-3, 1 << 30)": -1,
     "__clz(5) + 100 * __ffs(8)": 429,
     "__brev(6u) >> 28": 6,

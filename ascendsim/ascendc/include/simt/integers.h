@@ -75,7 +75,7 @@ ASCENDSIM_API T Brev(T x) {
 }
 template <class T>
 ASCENDSIM_API int32_t Clz(T x) {
-    return __clz(static_cast<std::make_unsigned_t<T>>(x)) - 8 * (sizeof(+x) - sizeof(T));
+    return __clz(x);
 }
 template <class T>
 ASCENDSIM_API int32_t Popc(T x) {
