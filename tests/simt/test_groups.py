@@ -33,3 +33,11 @@ def test_tiles_shuffle_and_vote_by_their_own_ranks(cpp, any_compiler):
     assert (ballots == np.where(threads % 8 % 3, 0b11100, 0b110)).all()
     with pytest.raises(ascendc.NotModelledError, match="sync of a group"):
         lang.launch(kernel, 1, lang.Output(256, np.int32), True, chip=A5)
+
+
+def test_a_shuffle_from_a_lane_that_was_never_started_is_a_note(cpp, any_compiler):
+    kernel = cpp("__gm__ int32_t* y", "y[threadIdx.x] = asc_shfl_down(7, 1);", threads=5)
+    run = lang.launch(kernel, 1, lang.Output(5, np.int32), chip=A5)
+    (note,) = run.notes
+    assert run.outputs[0][:4].tolist() == [7] * 4
+    assert "asc_shfl_down takes the value of lane 5" in note.message

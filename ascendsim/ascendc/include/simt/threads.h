@@ -62,8 +62,9 @@ ASCENDSIM_API T shuffled(T value, Word source, int width, bool takes_earlier_gro
     Meeting meeting = meeting_with(value);
     Word first = lane() & -width;
     if (source >= first + width || source < (takes_earlier_groups ? 0 : first)) return value;
-    return from_bits<T>(meeting.present >> source & 1 ? meeting.values[source]
-                                                      : facts::GARBAGE * (~uint64_t{0} / UINT8_MAX));
+    if (meeting.present >> source & 1) return from_bits<T>(meeting.values[source]);
+    isa::simt_absent_lane(source);
+    return from_bits<T>(facts::GARBAGE * (~uint64_t{0} / UINT8_MAX));
 }
 
 // As a binary tree over neighbours, of the lanes that are there.

@@ -9,7 +9,7 @@ from ...access.scalars import update_element
 from ...access.signals import synchronize, wait_inside
 from ...checks.legality import refuse, require, rule
 from ...checks.polls import note_read
-from ...checks.problems import Event, problem
+from ...checks.problems import Event, complain, problem
 from ...jit.elements import size_of
 from ...jit.routine import routine
 from ...state.cores import State
@@ -36,6 +36,14 @@ def _describe_missed(event: Event, waiting: int, total: int, absent: int) -> str
 
 
 MISSED_BARRIER = problem(Kind.HANG, _describe_missed)
+ABSENT_LANE = problem(
+    Kind.UNINITIALIZED,
+    lambda event, lane: (
+        f"{event.instruction} takes the value of lane {lane}, which has ended, is in another branch or was never "
+        "started, so it gives garbage; that is harmless only if the result is not used"
+    ),
+    is_note=True,
+)
 
 
 @routine
@@ -65,6 +73,11 @@ def simt_array(core: State, length: int, dtype: DType, name: Text, memory: int) 
     """A buffer of `length` bytes that is declared as an array, which a thread may do too."""
     region = reserve(core, 1, -(-length // size_of(dtype.code)), dtype.code, name, NEXT_FREE, memory)
     return tensor_at(core, region, region.base, dtype.code)
+
+
+@routine
+def simt_absent_lane(core: State, lane: int) -> None:
+    complain(core, ABSENT_LANE(lane))
 
 
 @routine
