@@ -101,13 +101,22 @@ def with_short_logs():
         yield
 
 
+@contextlib.contextmanager
+def with_early_shortcuts(streak=0):
+    """Batches, and the sweep's choice of entries, from the start of a run, and not only once it has grown long."""
+    with mock.patch.multiple(scheduler, ACCESSES_BEFORE_BATCHES=0, STREAK_FOR_BATCHES=streak, LONGEST_LOG=1023):
+        yield
+
+
 def compared_run(program, compare, seed, with_twin):
-    """Its run, which `compare` holds to the oracle. The twins have no fast paths, and logs that are swept early."""
+    """Its run, which `compare` holds to the oracle. The twins have no fast paths, early ones, and short logs."""
     run = program.run()
     compare(program, run, f"seed {seed}")
     if with_twin:
         with without_shortcuts():
             assert summary(program.run()) == summary(run), f"the slow twin differs: seed {seed}"
+        with with_early_shortcuts():
+            compare(program, program.run(), f"seed {seed} with early shortcuts")
         with with_short_logs():
             compare(program, program.run(), f"seed {seed} with short logs")
     return run

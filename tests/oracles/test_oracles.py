@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.oracles import cores, pipes, threads, undefined
+from tests.oracles import batches, cores, pipes, threads, undefined
 
 PROGRAMS = 1000
 
@@ -11,6 +11,11 @@ PROGRAMS = 1000
 def test_no_miss_and_no_false_alarm(oracle):
     faulty = sum(map(oracle.check, range(PROGRAMS)))
     assert 0.15 < faulty / PROGRAMS < 0.85, "the programs must be of both kinds"
+
+
+def test_batches_find_what_accesses_that_are_checked_alone_do():
+    faulty = sum(map(batches.check, range(PROGRAMS // 2)))
+    assert 0.15 < faulty / (PROGRAMS // 2) < 0.85, "the programs must be of both kinds"
 
 
 @pytest.mark.parametrize("seed", [4764, 26854, 44772])

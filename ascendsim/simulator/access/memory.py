@@ -6,12 +6,12 @@ from ..checks.hazards import check_gather, check_read, check_write
 from ..checks.legality import NEGATIVE_COUNT, OTHER_KIND_OF_CORE, require, require_in_ub, rule
 from ..checks.lossy import digest_access
 from ..checks.polls import note_progress, note_read
-from ..checks.race_log import log_access, release_log
+from ..checks.race_log import log_access, logged_as, release_log
 from ..checks.races import keep_short, sweep
 from ..checks.scalar_cache import check_unflushed, scalar_access
 from ..jit.elements import element, size_log2, size_of
 from ..jit.memory import below, likely
-from ..jit.routine import inlined, routine
+from ..jit.routine import cold, inlined, routine
 from ..state.cores import CHECKING, THOROUGH, TRACING, State
 from ..state.handles import LONGEST, Tensor, displaced
 from ..state.logs import READ, WRITE
@@ -19,6 +19,7 @@ from ..state.regions import INPUT, Region, is_local, region_at
 from ..target.dtypes import UINT32
 from ..target.memories import UB
 from ..target.pipes import S
+from .batches import close_batches
 from .trace import ISSUED, record_access, record_order
 
 _INSTRUCTIONS_BETWEEN_SIGNALS = 128
@@ -26,13 +27,28 @@ _INSTRUCTIONS_BETWEEN_SIGNALS = 128
 INSIDE_THREADS = rule("cannot run inside a SIMT loop, nor after one that was left with `break`")
 
 
+@cold
+def _prepare_to_issue(core: State, pipe: int) -> None:
+    require(core, core.threads.count == 0, INSIDE_THREADS())
+    require(core, core.absent_pipes >> pipe & 1 == 0, OTHER_KIND_OF_CORE())
+    close_batches(core)
+    see_signals(core)
+
+
 @inlined
 def issue(core: State, pipe: int) -> None:
     """Begin an instruction. The accesses that follow are its own."""
-    require(core, core.threads.count == 0, INSIDE_THREADS())
-    require(core, core.absent_pipes >> pipe & 1 == 0, OTHER_KIND_OF_CORE())
-    core.pipe, core.operand.mark = pipe, 0
+    is_unusual = core.threads.count | core.batches.count | core.absent_pipes >> pipe & 1
+    if not likely((is_unusual == 0) & (core.serial + 1 & _INSTRUCTIONS_BETWEEN_SIGNALS - 1 != 0)):
+        _prepare_to_issue(core, pipe)
+    core.pipe, core.operand.mark, core.batches.streak = pipe, 0, 0
     core.serial += 1
+
+
+@inlined
+def issue_scalar_access(core: State) -> None:
+    """`issue` for an access to one element by the scalar unit, which leaves the batches of such accesses open."""
+    core.pipe, core.serial = S, core.serial + 1
     if not likely(core.serial & _INSTRUCTIONS_BETWEEN_SIGNALS - 1 != 0):
         see_signals(core)
 
@@ -50,7 +66,7 @@ def _observe_closely(core: State, region: Region, address: int, length: int, acc
 
 @routine
 def _log_thread(core: State, region: Region, address: int, length: int, access: int, source: int) -> None:
-    logged = core.all_local if core.buffers.are_shared else region
+    logged = logged_as(core, region)
     log_access(core, logged, address, length, access, source)
     keep_short(core, logged)
 
@@ -167,6 +183,7 @@ def begin_threads(core: State, count: int) -> None:
 
 @routine
 def end_threads(core: State) -> None:
+    close_batches(core)
     core.threads.count = 0
     for position in range(-1, core.buffers.live_count):
         region = region_at(core.buffers.live[position]) if position >= 0 else core.all_local

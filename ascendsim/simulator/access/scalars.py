@@ -5,10 +5,10 @@ A Value's origin is its mark or, in a replay, the tag of the event that made it.
 
 from ..checks.bounds import admit, missing_mark
 from ..checks.lossy import release_lossy_scalar
-from ..checks.polls import count_read, note_progress
-from ..checks.race_log import end_scatter, log_access, log_first_store, log_quickly, log_store_quickly
+from ..checks.polls import note_progress
+from ..checks.race_log import end_scatter, log_access, log_first_store
 from ..checks.races import keep_short
-from ..checks.shadows import define, is_clean, is_element_clean, mark_of, origin, put_mark
+from ..checks.shadows import define, is_clean, mark_of, origin, put_mark
 from ..checks.undefined import report_scalar_used, report_used
 from ..jit.bitmaps import set_few_bits
 from ..jit.elements import load_bits, size_log2, size_of
@@ -20,10 +20,9 @@ from ..state.logs import ATOMIC, READ, WRITE
 from ..state.loops import ACCUMULATING, TENSORS, form_of, loop_of, source_of, target_of
 from ..state.origins import CLEAN, WRAPPED, is_undefined
 from ..state.regions import GARBAGE, INPUT, Region
-from ..target.memories import GM
-from ..target.pipes import S
 from . import trace
-from .memory import issue, observe
+from .batches import close_batches, joins_after_all, open_window, settle_batches
+from .memory import issue_scalar_access, observe
 from .trace import NO_TAG, place_of, record_flow, record_scalar, tag_as, tag_of_bits
 from .uses import require_defined
 
@@ -31,33 +30,34 @@ GARBAGE_BITS = int.from_bytes(bytes([GARBAGE] * 8), signed=True)
 
 
 @inlined
-def _reach(tensor: Tensor, index: int, access: int) -> int:
-    """The element's address, or 0 if there is none. A store's bits are the core's operand."""
-    core, length = tensor.core, size_of(tensor.code)
-    address = displaced(tensor.address, index, size_log2(tensor.code))
-    if admit(core, tensor.region, address, length, access) < length:
-        return 0
+def _reach(tensor: Tensor, address: int, access: int) -> bool:
+    """Check an access to the element at an address, and return whether there is one. A store's bits are the operand."""
+    core, region, length = tensor.core, tensor.region, size_of(tensor.code)
+    if core.batches.count:
+        settle_batches(core, region.base <= address <= region.base + region.size - length)
+    if admit(core, region, address, length, access) < length:
+        return False
     if core.checking:
         if not core.threads.count:
-            issue(core, S)
-        observe(core, tensor.region, address, length, access, core.operand.address)
-    return address
+            issue_scalar_access(core)
+        observe(core, region, address, length, access, core.operand.address)
+        launch, core.batches.streak = core.launch, core.batches.streak + 1
+        launch.accesses_before_batches -= 1
+        is_due = core.batches.streak > launch.streak_for_batches and launch.accesses_before_batches < 0
+        if is_due and core.checking == CHECKING:
+            open_window(core, region, address, length, access)
+    return True
 
 
-@inlined
-def _is_plain_for_a_thread(core: State, region: Region, address: int, length: int) -> bool:
-    """Whether the access is to bytes of writable global memory that no scalar cache holds."""
-    is_plain = (core.checking == CHECKING) & (core.threads.count != 0) & (region.role != INPUT) & (region.memory == GM)
-    return is_plain & (region.stored_lines == 0) & (region.base <= address <= region.base + region.size - length)
-
-
-@inlined
-def _load_with_checks(tensor: Tensor, index: int, is_used: bool) -> tuple[int, int]:
-    core, region = tensor.core, tensor.region
-    address = _reach(tensor, index, READ)
-    if address == 0:
+@cold
+def load_element(tensor: Tensor, index: int, is_used: bool, line: int) -> tuple[int, int]:
+    """The bits, and their origin. One that `is_used` becomes a plain number at once."""
+    core, region, address = tensor.core, tensor.region, displaced(tensor.address, index, size_log2(tensor.code))
+    core.site = line
+    if region.batch.end and joins_after_all(tensor, address, READ, 0):
+        return load_bits(address, tensor.code), CLEAN
+    if not _reach(tensor, address, READ):
         is_marked = core.checking != UNCHECKED and core.checking != TRACING and not is_used
-        address = displaced(tensor.address, index, size_log2(tensor.code))
         return GARBAGE_BITS, missing_mark(core, region, address) if is_marked else CLEAN
     bits = load_bits(address, tensor.code)
     if core.checking == TRACING:
@@ -72,38 +72,23 @@ def _load_with_checks(tensor: Tensor, index: int, is_used: bool) -> tuple[int, i
     return bits, mark
 
 
-@cold
-def load_element(tensor: Tensor, index: int, is_used: bool, line: int) -> tuple[int, int]:
-    """The bits, and their origin. One that `is_used` becomes a plain number at once."""
-    core, region, length = tensor.core, tensor.region, size_of(tensor.code)
-    core.site = line
-    address = displaced(tensor.address, index, size_log2(tensor.code))
-    is_plain = _is_plain_for_a_thread(core, region, address, length) and is_element_clean(region, address, length)
-    if is_plain and count_read(core, address):
-        if not log_quickly(core, region, address, length, READ):
-            _log_slowly(core, region, address, length, READ)
-        return load_bits(address, tensor.code), CLEAN
-    return _load_with_checks(tensor, index, is_used)
-
-
 @inlined
 def store_element(tensor: Tensor, index: int, bits: int, code: int, source: int) -> int:
-    """Returns the address to store at, or 0. `code` and `source` are the dtype and origin of what became `bits`."""
+    """Returns the address to store at, or 0 if that is not needed. `bits` were of dtype `code` and origin `source`."""
     core, region, length = tensor.core, tensor.region, size_of(tensor.code)
     address = displaced(tensor.address, index, size_log2(tensor.code))
-    is_plain = _is_plain_for_a_thread(core, region, address, length) and not source
-    if is_plain and log_store_quickly(core, region, address, length):
-        note_progress(core, address)
-        define(region, address, address + length)
-        return address
+    if region.batch.end and not source and joins_after_all(tensor, address, WRITE, bits):
+        return 0
     core.operand.bits = bits
-    address = _reach(tensor, index, WRITE)
-    if address == 0 or not core.checking:
+    if not _reach(tensor, address, WRITE):
+        return 0
+    if not core.checking:
         return address
     if core.checking == TRACING:
         tag, source = tag_as(core, make_value((core, 0, code, source)), tensor.code, bits), CLEAN
         record_flow(core, trace.STORE, 0, region, address, length, tag, NO_TAG)
     if source:
+        close_batches(core)  # whose windows may hold these bytes for clean
         put_mark(core, region, address, address + length, source)
     else:
         define(region, address, address + length)
@@ -162,33 +147,15 @@ def wrapped_scalar(core: State, code: int) -> int:
     return mark
 
 
-@inlined
-def update_quickly(tensor: Tensor, address: int, value: Value) -> bool:
-    """`update_element` for a thread, where there is little to check. Returns whether that is so."""
-    core, region, length = tensor.core, tensor.region, size_of(tensor.code)
-    if not likely(_is_plain_for_a_thread(core, region, address, length) and not value.origin):
-        return False
-    if not likely(is_element_clean(region, address, length)):
-        return False
-    note_progress(core, address)
-    if not log_quickly(core, region, address, length, ATOMIC):
-        _log_slowly(core, region, address, length, ATOMIC)
-    return True
-
-
-@cold
-def _log_slowly(core: State, region: Region, address: int, length: int, access: int) -> None:
-    log_access(core, region, address, length, access, 0)
-    keep_short(core, region)
-
-
 @routine
 def update_element(tensor: Tensor, index: int, value: Value, bits: int, loop: int) -> tuple[int, int]:
     """An atomic with a value that has become `bits`. Returns the address or 0, and the origin of what it holds."""
     core, region, code = tensor.core, tensor.region, tensor.code
     require_defined_value(core, value)
-    address = _reach(tensor, index, ATOMIC)
-    if address == 0 or not core.checking:
+    address = displaced(tensor.address, index, size_log2(code))
+    if not _reach(tensor, address, ATOMIC):
+        return 0, CLEAN
+    if not core.checking:
         return address, CLEAN
     end, held = address + size_of(code), CLEAN
     if core.checking == TRACING:

@@ -32,7 +32,10 @@ READ_OUTSIDE = problem(Kind.OUT_OF_BOUNDS_READ, lambda event, length, size: _ove
 WRITE_OUTSIDE = problem(Kind.OUT_OF_BOUNDS_WRITE, lambda event, length, size: _overrun("writes", event, length, size))
 WRITE_TO_INPUT = problem(
     Kind.OUT_OF_BOUNDS_WRITE,
-    lambda event: f"{event.instruction} writes {event.element}, which is an input; pass it as inout to change it",
+    lambda event: (
+        f"{event.instruction} writes {event.element}, which is a read-only input; pass it as "
+        "lang.Output(shape, dtype) or lang.InOut(array), or allocate it with device.output or device.inout"
+    ),
 )
 MISALIGNED = problem(
     Kind.MISALIGNED,

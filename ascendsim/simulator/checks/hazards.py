@@ -307,3 +307,41 @@ def check_gather(
     segments.tables_used += _OFFSET_BYTES * count
     segments.gather_low, segments.gather_high = min(segments.gather_low, gather.low), max(segments.gather_high, end)
     return True
+
+
+@inlined
+def _is_quiet(core: State, segment: Segment, writes: bool) -> bool:
+    is_quiet = not _is_unfinished(core, segment.write_pipe, segment.write_stamp)
+    for pipe in range(PIPES if writes else 0):
+        is_quiet &= not _is_unfinished(core, pipe, segment.read_stamps[pipe])
+    return is_quiet
+
+
+@routine
+def quiet_stretch(
+    core: State, region: Region, address: int, low: int, high: int, writes: bool, most: int
+) -> tuple[int, int]:
+    """The addresses around one, within `low` and `high`, at which this pipe's accesses meet no unfinished one.
+
+    It looks at the `most` segments in each direction.
+    """
+    segments, first, last = core.segments, low - core.local, high - core.local
+    if region.use.life == FREE or region.use.retired_at or not in_order(core, core.pipe, core.pipe):
+        return 0, 0
+    if not (writes or _may_meet_a_write(core)):
+        return low, high
+    for position in range(segments.gather_count if writes else 0):
+        gather = segments.gathers[position]
+        if first < gather.high and gather.low < last and _is_unfinished(core, gather.pipe, gather.stamp):
+            return 0, 0
+    start = end = start_of_segment(segments, region, address - core.local)
+    for _ in range(most):
+        if end >= last or not _is_quiet(core, segment_from(segments, end), writes):
+            break
+        end = segment_from(segments, end).end
+    for _ in range(most):
+        before = start_of_segment(segments, region, start - 1) if start > first else start
+        if before == start or not _is_quiet(core, segment_from(segments, before), writes):
+            break
+        start = before
+    return max(low, core.local + start), min(high, core.local + end)

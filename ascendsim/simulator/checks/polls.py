@@ -74,18 +74,17 @@ def _look_at_read(core: State, region: Region, address: int, length: int) -> Non
 
 
 @inlined
-def count_read(core: State, address: int) -> bool:
-    """`note_read` where there is nothing to do but count. Returns whether that is so."""
+def may_be_polling(core: State) -> bool:
     spin = core.spin
-    may_poll = spin.is_watched | spin.is_declared | core.launch.has_polls
-    if not likely(address != spin.target and spin.reads < spin.most_reads and not may_poll):
-        return False
-    spin.reads += 1
-    return True
+    return spin.is_watched | spin.is_declared | core.launch.has_polls != 0 or (spin.target != 0 and spin.passes != 0)
 
 
 @inlined
 def note_read(core: State, region: Region, address: int, length: int) -> None:
     """Call before a read of memory that another core could change. The core may wait here."""
-    if not count_read(core, address):
+    spin = core.spin
+    may_poll = spin.is_watched | spin.is_declared | core.launch.has_polls
+    if likely(address != spin.target and spin.reads < spin.most_reads and not may_poll):
+        spin.reads += 1
+    else:
         _look_at_read(core, region, address, length)

@@ -133,10 +133,10 @@ def report(core: State, occurrence: Occurrence, region: Region, address: int) ->
         known = core.reports[(slot + probe) % REPORT_SLOTS]
         if known.count == 0:
             known.problem, known.site, known.other, known.label, known.count = number, core.site, other, label, 1
-            core.has_reports = 1
+            core.has_reports, core.latest_report = 1, known.address
             break
         if known.problem == number and known.site == core.site and known.other == other and known.label == label:
-            known.count += 1
+            known.count, core.latest_report = known.count + 1, known.address
             return
     request, details = core.request, occurrence[2:]
     request.problem, request.other, request.region, request.target = number, other, region, address

@@ -1,38 +1,56 @@
 """The log of accesses that `races` sweeps: global memory between barriers, and local memory during one SIMT call."""
 
-from ..jit.bitmaps import bitmap_size, few_bits, fill_bits, find_bit, set_few_bits
+from ..jit.bitmaps import bit_at, bitmap_size, end_of_like_bits, few_bits, fill_bits, find_bit, set_bits, set_few_bits
 from ..jit.elements import CODE, by_dtype, element, size_log2, unsigned_of_size
 from ..jit.formulas import Packing, formula
-from ..jit.memory import calloc, fill_bytes, free, likely, move_bytes, realloc, trailing_zeros
-from ..jit.records import clear, size_in_bytes
+from ..jit.memory import below, calloc, fill_bytes, free, likely, move_bytes, realloc, trailing_zeros
+from ..jit.records import clear, offset_in, size_in_bytes
 from ..jit.routine import family, inlined, routine
+from ..state.batches import Note, Run, access_of, changes, shift_of, site_of
 from ..state.cores import State
-from ..state.logs import NO_THREAD, READ, WRITE, WRITE_BACK, Access, RaceLog, access_at, context_at
-from ..state.regions import BUFFER, WORKSPACE, Region
+from ..state.logs import NO_THREAD, SOME_CHANGE, SOME_REPEAT, WRITE, WRITE_BACK, Access, RaceLog, access_at, context_at
+from ..state.regions import BUFFER, WORKSPACE, Region, is_local
 from ..state.requests import allocated
 from ..target.dtypes import CODES, UINT8, UINT32
 from .order import done_before
 
-_TRAITS = Packing(kind=WRITE_BACK + 1, element_size_log2=4)
-kind_of, _element_size_log2 = map(_TRAITS.field, ("kind", "element_size_log2"))
+MOST_THREADS_APART = 32  # those of an entry's adjacent elements
+
+_TRAITS = Packing(kind=WRITE_BACK + 1, element_size_log2=4, threads_between=MOST_THREADS_APART)
+kind_of, _element_size_log2, _threads_between = map(_TRAITS.field, ("kind", "element_size_log2", "threads_between"))
 # An entry's other traits. It CHANGES bytes that were stored since the last barrier, or is the REST of a store that
-# does. Its elements are all ONE_THREAD's, and not each the next thread's. A poll has OBSERVED it. It was JUDGED by a
+# does. Its elements are all ONE_THREAD's, and not each a later thread's. A poll has OBSERVED it. It was JUDGED by a
 # sweep, which may have found it LIVE.
 CHANGES, REST, ONE_THREAD, OBSERVED, JUDGED, LIVE = (_TRAITS.words << position for position in range(6))
 
 _LONGEST_ENTRY = 1 << 30
 _WIDEST_ELEMENT = 3  # log2 of its bytes
 _COMPARED_AT_ONCE = 64
+_MOST_EXPECTED_ENTRIES = 1 << 16  # of one SIMT call, for which a growing log makes room at once
+_SHORT_RUN_BYTES = 32
+_DETAIL = offset_in(Note, "detail")
 
 
 @formula
 def _traits(kind: int, element_size_log2: int) -> int:
-    return _TRAITS.pack(kind=kind, element_size_log2=element_size_log2)
+    return _TRAITS.pack(kind=kind, element_size_log2=element_size_log2, threads_between=0)
+
+
+@formula
+def _stepping(item_step: int) -> int:
+    """The traits of elements whose items are so far apart."""
+    between = (item_step - 1) * (item_step != 0)
+    return _TRAITS.pack(kind=0, element_size_log2=0, threads_between=between) | ONE_THREAD * (item_step == 0)
 
 
 @inlined
-def current_thread(core: State) -> int:
-    item, count = core.threads.item, core.threads.count
+def logged_as(core: State, region: Region) -> Region:
+    """The region whose log takes this one's accesses."""
+    return core.all_local if core.buffers.are_shared and is_local(region.memory) else region
+
+
+@inlined
+def _thread_of(item: int, count: int) -> int:
     return item if item < count else item & count - 1 if count & count - 1 == 0 else item % count
 
 
@@ -40,7 +58,8 @@ def current_thread(core: State) -> int:
 def thread_at(entry: Access, threads: int, position: int) -> int:
     if entry.traits & ONE_THREAD:
         return entry.thread
-    thread = entry.thread + ((position - entry.start) >> _element_size_log2(entry.traits))
+    elements = (position - entry.start) >> _element_size_log2(entry.traits)
+    thread = entry.thread + elements * (1 + _threads_between(entry.traits))
     return thread if thread < threads else thread % threads
 
 
@@ -67,7 +86,8 @@ def _context_here(core: State, log: RaceLog) -> int:
 
 @routine
 def _grow(core: State, log: RaceLog) -> None:
-    capacity = 4 * log.capacity + 16
+    items = min(core.threads.items, _MOST_EXPECTED_ENTRIES) if core.threads.count and log.capacity else 0
+    capacity = 4 * log.capacity + 16 + items
     entries = allocated(core, realloc(log.entries.address, capacity * size_in_bytes(log.entries)))
     log.entries, log.capacity = access_at(entries), capacity
 
@@ -104,50 +124,13 @@ def _extends(last: Access, start: int, length: int, thread: int, threads: int) -
 
 
 @inlined
-def _repeats(log: RaceLog, start: int, length: int, traits: int) -> bool:
-    """Whether the last two entries, of two threads, are this same access. No third thread is both of those."""
-    last, before = log.entries[log.length - 1], log.entries[max(0, log.length - 2)]
-    are_alike = (last.start == start) & (before.start == start) & (last.length == length) & (before.length == length)
-    is_one_site = (last.context == before.context) & (last.traits == traits) & (before.traits == traits)
-    return are_alike & is_one_site & (last.thread != before.thread)
-
-
-@inlined
-def log_quickly(core: State, region: Region, address: int, length: int, access: int) -> bool:
-    """A thread's access to one element, if the log has room and its last entry is from the same site."""
-    log = region.log
-    if not likely(_goes_on(core, log) and log.length < log.capacity):
-        return False
-    last, start, thread = log.entries[log.length - 1], address - region.base, current_thread(core)
-    traits = _traits(access, trailing_zeros(length))
-    if access == READ and _repeats(log, start, length, traits):
-        return True
-    if not (last.traits & ~ONE_THREAD == traits and _extends(last, start, length, thread, core.threads.count)):
-        log.kinds |= 1 << access
-        _append(core, log, last.context, start, length, thread, traits)
-    return True
-
-
-@inlined
-def log_store_quickly(core: State, region: Region, address: int, length: int) -> bool:
-    """`log_quickly` for a store, if it is the first to its bytes."""
-    log, start = region.log, address - region.base
-    if log.stored == 0 or log.latest or start & length - 1 or few_bits(log.stored, start, length):
-        return False
-    if not log_quickly(core, region, address, length, WRITE):
-        return False
-    set_few_bits(log.stored, start, length)
-    log.store_ends |= length
-    return True
-
-
-@inlined
 def _add(core: State, log: RaceLog, start: int, end: int, traits: int) -> None:
     threads, goes_on = core.threads.count, _goes_on(core, log)
     last = log.entries[log.length - 1]
     context = last.context if goes_on else _context_here(core, log)
     if threads:
-        thread, length, size = current_thread(core), end - start, min(trailing_zeros(end - start), _WIDEST_ELEMENT)
+        thread, length = _thread_of(core.threads.item, threads), end - start
+        size = min(trailing_zeros(length), _WIDEST_ELEMENT)
         traits |= _traits(0, size) if length == 1 << size else ONE_THREAD
         if not (goes_on and last.traits & ~ONE_THREAD == traits and _extends(last, start, length, thread, threads)):
             _append(core, log, context, start, length, thread, traits)
@@ -166,37 +149,52 @@ def _add(core: State, log: RaceLog, start: int, end: int, traits: int) -> None:
 @family(CODES, by_dtype)
 def _like_the_first(code: int, old: int, new: int, count: int) -> tuple[int, int]:
     """Whether the first element changes, and for how many elements that stays so."""
-    changes, done = element(CODE, old, 0) != element(CODE, new, 0), 1
+    is_changed, done = element(CODE, old, 0) != element(CODE, new, 0), 1
     while done + _COMPARED_AT_ONCE <= count:
         unlike = False
         for lane in range(done, done + _COMPARED_AT_ONCE):
-            unlike |= (element(CODE, old, lane) != element(CODE, new, lane)) != changes
+            unlike |= (element(CODE, old, lane) != element(CODE, new, lane)) != is_changed
         if unlike:
             break
         done += _COMPARED_AT_ONCE
-    while done < count and (element(CODE, old, done) != element(CODE, new, done)) == changes:
+    while done < count and (element(CODE, old, done) != element(CODE, new, done)) == is_changed:
         done += 1
-    return int(changes), done
+    return int(is_changed), done
+
+
+@inlined
+def _compared_size_log2(region: Region) -> int:
+    """Of the elements that a store either changes or leaves."""
+    is_untyped = region.code == UINT8 and (region.role == WORKSPACE or region.role == BUFFER)
+    return min(size_log2(UINT32 if is_untyped else region.code), trailing_zeros(region.log.store_ends))
 
 
 @routine
-def _log_overwrite(core: State, region: Region, start: int, end: int, source: int) -> None:
-    """The store is cut into entries whose elements all change what was stored before, or all leave it."""
-    log, is_untyped = region.log, region.code == UINT8 and (region.role == WORKSPACE or region.role == BUFFER)
-    shift = min(size_log2(UINT32 if is_untyped else region.code), trailing_zeros(log.store_ends))
+def _log_overwrite(core: State, region: Region, start: int, end: int, held: int, source: int) -> None:
+    """The store is cut into entries whose elements all change what was stored before, or all leave it.
+
+    `held` and `source` are the addresses of the old bytes and of the new.
+    """
+    log, shift = region.log, _compared_size_log2(region)
     first, position, changed = start, find_bit(log.stored, start, end, 1), -1
-    log.is_contended = 1
     while position < end:
         stop = find_bit(log.stored, position, end, 0)
         while position < stop:
-            old, new = (log.latest if log.latest else region.base) + position, source + position - start
-            changes, count = _like_the_first(unsigned_of_size(shift), old, new, (stop - position) >> shift)
-            if changes != changed >= 0:
+            old, new = held + position - start, source + position - start
+            is_changed, count = _like_the_first(unsigned_of_size(shift), old, new, (stop - position) >> shift)
+            if is_changed != changed >= 0:
                 _add(core, log, first, position, _traits(WRITE, 0) | (CHANGES if changed else REST))
                 first = position
-            changed, position = changes, position + (count << shift)
+            changed, position = is_changed, position + (count << shift)
+            log.overwrites |= SOME_CHANGE if is_changed else SOME_REPEAT
         position = find_bit(log.stored, stop, end, 1)
     _add(core, log, first, end, _traits(WRITE, 0) | (CHANGES if changed else REST if first > start else 0))
+
+
+@inlined
+def _prepare_for_stores(core: State, region: Region) -> None:
+    region.log.stored = allocated(core, calloc(bitmap_size(region.size)))
+    region.log.latest = allocated(core, calloc(region.size)) if core.launch.reorders_copies else 0
 
 
 @routine
@@ -207,24 +205,126 @@ def log_access(core: State, region: Region, address: int, length: int, access: i
     log.kinds |= 1 << access
     if access == WRITE:
         if log.stored == 0:
-            log.stored = allocated(core, calloc(bitmap_size(region.size)))
-            log.latest = allocated(core, calloc(region.size)) if core.launch.reorders_copies else 0
+            _prepare_for_stores(core, region)
         log.store_ends |= start | end
-        is_short = (start & 63) + length <= 64 and length < 64
-        is_overwrite = (
-            few_bits(log.stored, start, length) != 0 if is_short else find_bit(log.stored, start, end, 1) < end
-        )
+        is_overwrite = bit_at(log.stored, start) != 0 or end_of_like_bits(log.stored, start, end) < end
         if is_overwrite:
-            _log_overwrite(core, region, start, end, source)
-        if is_short:
-            set_few_bits(log.stored, start, length)
-        else:
-            fill_bits(log.stored, start, end, 1)
+            _log_overwrite(core, region, start, end, log.latest + start if log.latest else address, source)
+        set_bits(log.stored, start, end)
         if log.latest:
             move_bytes(log.latest + start, source, length)
         if is_overwrite:
             return
     _add(core, log, start, end, _traits(access, 0))
+
+
+@inlined
+def _add_threads(core: State, log: RaceLog, context: int, start: int, end: int, item: int, traits: int) -> None:
+    """Adjacent elements, of which the first is that item's."""
+    threads, last, length = core.threads.count, log.entries[log.length - 1], end - start
+    thread, is_near = _thread_of(item, threads), log.length != 0 and below(start - last.start, last.length + 1)
+    if is_near and last.context == context:
+        if length == 1 << _element_size_log2(traits):
+            if last.traits | ONE_THREAD == traits | ONE_THREAD and _extends(last, start, length, thread, threads):
+                return
+        elif last.traits == traits and start == last.start + last.length < last.start + _LONGEST_ENTRY:
+            if thread_at(last, threads, start) == thread:
+                last.length += length
+                return
+    _append(core, log, context, start, length, thread, traits)
+
+
+@routine
+def _log_parts(core: State, region: Region, note: Note) -> None:
+    """A store whose parts may differ in what they overwrite. Its `detail` and 0 differ as the old and new bytes do."""
+    start, core.threads.item, core.operand.bits = note.place - region.base, note.item, 0
+    _log_overwrite(
+        core, region, start, start + (1 << shift_of(note.kind)), note.address + _DETAIL, core.operand.address
+    )
+
+
+@routine
+def _log_store_run(core: State, region: Region, context: int, run: Run) -> None:
+    log, note, shift = region.log, run.first, shift_of(run.first.kind)
+    start, traits = note.place - region.base, _traits(WRITE, shift) | _stepping(run.item_step)
+    end = start + (run.count << shift)
+    log.store_ends |= start | 1 << shift
+    while start < end:
+        is_overwrite, is_changed = bit_at(log.stored, start), changes(note.kind, note.detail)
+        lanes = (end_of_like_bits(log.stored, start, end) - start) >> shift
+        for lane in range(lanes if is_overwrite else 0):
+            if changes(note.kind, note[lane].detail) != is_changed:
+                lanes = lane
+                break
+        length = lanes << shift
+        if length and (_compared_size_log2(region) == shift or not is_overwrite):
+            log.overwrites |= is_overwrite * (SOME_CHANGE if is_changed else SOME_REPEAT)
+            _add_threads(
+                core, log, context, start, start + length, note.item, traits | CHANGES * (is_overwrite & is_changed)
+            )
+        else:
+            length = 1 << shift
+            _log_parts(core, region, note)
+        set_bits(log.stored, start, start + length)
+        start, note = start + length, note[length >> shift]
+
+
+@routine
+def _log_stores(core: State, region: Region, context: int, runs: Run, count: int) -> int:
+    """The runs up to the first of another kind. Returns their number. The short ones of a scatter need no call."""
+    log, base, kind, threads = region.log, region.base, runs.first.kind, core.threads.count
+    if log.stored == 0:
+        _prepare_for_stores(core, region)
+    stored, shift, overwrites, position, previous = log.stored, shift_of(kind), 0, 0, 0
+    log.store_ends |= 1 << shift
+    most = _SHORT_RUN_BYTES if _compared_size_log2(region) == shift else 0
+    while position < count and runs[position].first.kind == kind:
+        run, position = runs[position], position + 1
+        start, length, is_changed = run.first.place - base, run.count << shift, True
+        held, note, end = few_bits(stored, start, length & 63), run.first, run.first[run.count].address
+        while (length <= most) & is_changed & (note.address < end):
+            is_changed, note = changes(kind, note.detail), note[1]
+        is_short = (
+            (length <= most) & ((start & 63) + length <= 64) & (start & ~(-1 << shift) == 0) & (start != previous)
+        )
+        if likely(is_short & ((held == 0) | (held == ~(-1 << (length & 63))) & is_changed)):
+            set_few_bits(stored, start, length)
+            traits = _traits(WRITE, shift) | _stepping(run.item_step) | CHANGES * (held & 1)
+            _append(core, log, context, start, length, _thread_of(run.first.item, threads), traits)
+            overwrites |= held
+        else:
+            _log_store_run(core, region, context, run)
+            most *= _compared_size_log2(region) == shift
+        previous = start
+    log.overwrites |= SOME_CHANGE * (overwrites & 1)
+    return position
+
+
+@routine
+def _log_others(core: State, region: Region, context: int, runs: Run, count: int) -> int:
+    """As `_log_stores`, for reads and atomics."""
+    log, base, kind, position = region.log, region.base, runs.first.kind, 0
+    while position < count and runs[position].first.kind == kind:
+        run, position = runs[position], position + 1
+        start, traits = run.first.place - base, _traits(access_of(kind), shift_of(kind)) | _stepping(run.item_step)
+        for later in range(1 + (run.first.detail != 0)):
+            item = run.first.item + later * run.first.detail
+            _add_threads(core, log, context, start, start + (run.count << shift_of(kind)), item, traits)
+    return position
+
+
+@inlined
+def log_runs(core: State, region: Region, runs: Run, count: int) -> None:
+    """`log_access` for each of a batch of threads' accesses. It changes the core's site, item and operand."""
+    while count:
+        core.site, access = site_of(runs.first.kind), access_of(runs.first.kind)
+        context = _context_here(core, region.log)
+        region.log.kinds |= 1 << access
+        if access == WRITE:
+            done = _log_stores(core, region, context, runs, count)
+        else:
+            done = _log_others(core, region, context, runs, count)
+        runs, count = runs[done], count - done
 
 
 @inlined
@@ -261,7 +361,7 @@ def clear_log(region: Region) -> None:
             entry = log.entries[position]
             if kind_of(entry.traits) == WRITE:
                 fill_bits(log.stored, entry.start, entry.start + entry.length, 0)
-    log.length, log.context_length, log.stamp, log.store_ends, log.kinds, log.is_contended, log.kept = (
+    log.length, log.context_length, log.stamp, log.store_ends, log.kinds, log.overwrites, log.kept = (
         0,
         0,
         0,

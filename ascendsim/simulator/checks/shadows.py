@@ -3,7 +3,7 @@
 A mark follows a value wherever it is moved or computed. It is a finding only where the value is used.
 """
 
-from ..jit.bitmaps import few_bits, fill_bits, find_bit, set_few_bits
+from ..jit.bitmaps import bit_at, fill_bits, find_bit, set_bits
 from ..jit.elements import size_log2
 from ..jit.memory import byte_at, fill_bytes, set_byte, word_at
 from ..jit.routine import inlined, routine
@@ -55,11 +55,20 @@ def first_marked(region: Region, start: int, end: int) -> int:
     return shadow.start + find_bit(shadow.clean, start - shadow.start, end - shadow.start, 0)
 
 
-@inlined
-def is_element_clean(region: Region, address: int, length: int) -> bool:
-    """A quick test, which says no to an element whose bits straddle two words of the bitmap."""
-    shadow = region.shadow
-    return shadow.clean == 0 or few_bits(shadow.clean, address - shadow.start, length) == (1 << length) - 1
+@routine
+def clean_stretch(region: Region, address: int, reach: int) -> tuple[int, int]:
+    """Clean bytes of a region around an address: all those within `reach` of it, and perhaps more."""
+    shadow, end = region.shadow, region.base + region.size
+    if shadow.clean == 0:
+        return region.base, end
+    if not shadow.is_shared:
+        shadow.clean_end = first_marked(region, min(shadow.clean_end, end), end)
+        if address < shadow.clean_end:
+            return region.base, shadow.clean_end
+    low, lowest = address - shadow.start, max(region.base, address - reach) - shadow.start
+    while low > lowest and bit_at(shadow.clean, low - 1):
+        low -= 64 if low & 63 == 0 and word_at(shadow.clean, (low - 1) >> 6) == -1 else 1
+    return shadow.start + max(low, lowest), first_marked(region, address, min(end, address + reach))
 
 
 @inlined
@@ -72,10 +81,7 @@ def is_clean(tensor: Tensor, count: int) -> bool:
 def define(region: Region, start: int, end: int) -> None:
     shadow = region.shadow
     if shadow.clean and start < end and not (region.base <= start and end <= shadow.clean_end):
-        if (start - shadow.start & 63) + end - start < 64:
-            set_few_bits(shadow.clean, start - shadow.start, end - start)
-        else:
-            fill_bits(shadow.clean, start - shadow.start, end - shadow.start, 1)
+        set_bits(shadow.clean, start - shadow.start, end - shadow.start)
         shadow.written_end = max(shadow.written_end, end)
         if region.base <= start <= shadow.clean_end and not shadow.is_shared:
             shadow.clean_end = end

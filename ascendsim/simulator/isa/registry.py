@@ -13,9 +13,11 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
+from ..access.batches import close_batches
 from ..jit.handles import Handle
+from ..jit.keeping_dtypes import KeepsDType
 from ..jit.methods import Method, define_attribute, define_method
-from ..jit.prologues import Argument
+from ..jit.prologues import Argument, Call
 from ..jit.records import offset_in
 from ..jit.routine import Routine
 from ..state.cores import MAX_INSTRUCTIONS, State
@@ -66,13 +68,23 @@ class Instruction:
 
         core = Argument(receiver.name, None if self.receiver is Core else "core")
         typed = next((it.name for it in (receiver, *parameters) if it.annotation in (Tensor, DType)), None)
-        self.routine = self.routine_class(function, inline=inline, prologue=tuple(prologue(self.rules, core, typed)))
+        calls = tuple(prologue(self.rules, core, typed))
+        if (
+            self.rules.pipe is None
+            and not inline
+            and Tensor in (self.result, *(it.annotation for it in signature.parameters.values()))
+        ):
+            calls = Call(close_batches, (core,)), *calls  # as `issue` does for the others
+        self.routine = self.routine_class(function, inline=inline, prologue=calls)
         self.counter = len(COUNTED_NAMES) if counted else None
         if counted:
             COUNTED_NAMES.append(self.name)
             assert len(COUNTED_NAMES) <= MAX_INSTRUCTIONS
 
     def for_compiled_code(self, kind: type[Method] = Method, **more: Any) -> Method:
+        given = [it.annotation for it in self.declared.parameters.values()]
+        if self.result in (Tensor, Queue) and (DType in given or self.receiver is Queue) and not self.routine.inline:
+            kind, more = KeepsDType, {"dtype_position": given.index(DType if DType in given else Queue)}
         counts = offset_in(State, "work", "counts")
         return kind(
             routine=self.routine,

@@ -1,7 +1,7 @@
 """Bitmaps over raw memory, addressed by ranges of bits. Each needs one spare word at its end."""
 
 from .formulas import formula
-from .memory import leading_zeros, set_word, trailing_zeros, word_at
+from .memory import leading_zeros, likely, set_word, trailing_zeros, word_at
 from .routine import inlined, routine
 
 
@@ -77,3 +77,21 @@ def find_bit(bitmap: int, start: int, end: int, value: int) -> int:
             return end
         word = word_at(bitmap, index) ^ flip
     return min(end, (index << 6) + trailing_zeros(word))
+
+
+@inlined
+def end_of_like_bits(bitmap: int, start: int, end: int) -> int:
+    """The first position in [start, end) whose bit differs from that at `start`, or `end`."""
+    word = word_at(bitmap, start >> 6) >> (start & 63)
+    if likely((start ^ (end - 1)) >> 6 == 0):
+        return min(end, start + trailing_zeros(word ^ -(word & 1)))
+    return find_bit(bitmap, start, end, 1 - (word & 1))
+
+
+@inlined
+def set_bits(bitmap: int, start: int, end: int) -> None:
+    """`fill_bits` with ones, without a call where they are few."""
+    if likely((start & 63) + end - start < 64 + (end - start < 64)):
+        set_few_bits(bitmap, start, end - start)
+    else:
+        fill_bits(bitmap, start, end, 1)

@@ -18,6 +18,7 @@ def numpy(tensor: Tensor) -> np.ma.MaskedArray:
     """A copy of the elements from here to the tensor's end, with the undefined ones masked. No check sees it."""
     if not tensor._owner._running:
         raise RuntimeError("this tensor's core has finished; a kernel's tensors last for one block")
+    tensor._owner._runner.settle()
     region, start = Region.from_address(tensor._word("region")), tensor._word("address")
     dtype = NUMPY_DTYPES[tensor._word("code")]
     count = max(0, region.base + region.size - start) // dtype.itemsize if start >= region.base else 0

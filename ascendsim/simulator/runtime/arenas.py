@@ -7,6 +7,7 @@ from collections import defaultdict
 
 from ..checks.shadows import PAGE_SHIFT
 from ..jit.bitmaps import bitmap_size
+from ..state.batches import MOST_BATCHED_REGIONS, NOTES_FOR_A_REGION, NOTES_IN_A_BATCH, Note, Run
 from ..state.buffers import BUFFER_RECORDS, PLACED_RECORDS, PLACED_SLOTS, QueueState
 from ..state.cores import State
 from ..state.regions import Region
@@ -35,6 +36,8 @@ class Arena:
             "shadows.clean": bitmap_size(shadowed),
             "shadows.marked_pages": bitmap_size(shadowed >> PAGE_SHIFT),
             **{f"shadows.{name}": shadowed for name in ("marks", "good_bits", "lane_marks", "other_marks")},
+            "batches.notes": MOST_BATCHED_REGIONS * NOTES_FOR_A_REGION * ctypes.sizeof(Note),
+            "batches.runs": NOTES_IN_A_BATCH * ctypes.sizeof(Run),
             "buffers.records": BUFFER_RECORDS * ctypes.sizeof(Region),
             "buffers.queues": BUFFER_RECORDS * ctypes.sizeof(QueueState),
             "buffers.placed": PLACED_RECORDS * ctypes.sizeof(Region),

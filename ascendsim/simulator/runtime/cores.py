@@ -23,7 +23,7 @@ from .context import RunContext
 from .global_memory import GlobalTensor
 from .launchable import Entry, Launchable
 from .ledger import Ledger
-from .lifecycle import begin_block, finish_block, retire_block
+from .lifecycle import begin_block, finish_block, pause_block, retire_block
 from .stepping import step_over_instructions
 
 
@@ -161,8 +161,14 @@ class CoreRunner:
         finally:
             core._running = False
 
+    def settle(self) -> None:
+        """Bring the checks' records up to date."""
+        if self.state.batches.count:
+            pause_block.call(self.state.address)
+
     def block(self, waits_for: Ask) -> None:
         """Let other cores run, until one of them or the scheduler calls `wake`."""
+        self.settle()
         self.status, self.waits_for = Status.BLOCKED, waits_for
         self.worker.parent.switch()
 

@@ -9,9 +9,9 @@ from ...findings import Finding, Kind
 from ..checks.shadows import first_marked
 from ..jit.bitmaps import bitmap_size
 from ..jit.routine import routine
-from ..state.handles import needs_no_check
+from ..state.handles import unchecked_counts
 from ..state.inspection import undefined_elements
-from ..state.regions import INPUT, OUTPUT, WORKSPACE, Region
+from ..state.regions import OUTPUT, WORKSPACE, Region
 from ..state.sites import intern
 from ..target.dtypes import code_of
 from ..target.memories import GM
@@ -49,8 +49,7 @@ class GlobalTensor:
     def _handle_words(self, checking: int) -> tuple[int, ...]:
         """Those of a kernel's Tensor that follow its core."""
         region = self._region
-        readable = self._array.size if needs_no_check(checking, region.role) else 0
-        return region.address, region.base, region.code, readable, 0 if region.role == INPUT else readable
+        return region.address, region.base, region.code, *unchecked_counts(checking, region.role, self._array.size)
 
     def _unwritten(self, start: int, count: int) -> Finding | None:
         """The finding for the undefined ones among these elements."""

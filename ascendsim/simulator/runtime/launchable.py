@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from ...chips import Chip
 from ...findings import Finding
-from ..state.dialects import Dialect
+from ..state.dialects import PYTHON, Dialect
 from ..target.cores import AI_CORE, TRITON_PROGRAM, VECTOR_CORE, VECTOR_ONLY, CoreKind, Mix
 
 Entry = Callable[..., None]  # of a Core and the launch's arguments
@@ -26,7 +26,7 @@ class Launchable:
     flushes_cache: bool
     pipes: bool
     mix: Mix = VECTOR_ONLY
-    dialect: Dialect = Dialect()
+    dialect: Dialect = PYTHON
     assumptions: tuple[str, ...] = ()  # sentences for the plan, on how it was built
 
     @property

@@ -1,5 +1,6 @@
 """The start and end of a block, of the stretch between two barriers, and of a launch."""
 
+from ..access.batches import close_batches, forget_windows
 from ..access.memory import end_threads
 from ..checks.budget import STEPS_BETWEEN_COUNTS
 from ..checks.polls import end_spin
@@ -53,6 +54,7 @@ def begin_block(core: State, block: int, blocks: int) -> None:
 
 @routine
 def finish_block(core: State) -> None:
+    close_batches(core)
     if core.threads.count:
         end_threads(core)
     if core.spin.is_suspected:
@@ -70,6 +72,7 @@ def finish_block(core: State) -> None:
 @routine
 def retire_block(core: State) -> None:
     """Add up a block's work and release its logs, whether it finished or not."""
+    close_batches(core)
     launch, work, load = core.launch, core.work, core.launch.loads[core.id % core.launch.cores]
     instructions = 0
     for counter in range(launch.instruction_count):
@@ -82,6 +85,12 @@ def retire_block(core: State) -> None:
 
 
 @routine
+def pause_block(core: State) -> None:
+    """Before another core, or a debugger, can see what this one has done."""
+    close_batches(core)
+
+
+@routine
 def end_epoch(core: State, region: Region) -> None:
     sweep(core, region)
     clear_log(region)
@@ -89,6 +98,7 @@ def end_epoch(core: State, region: Region) -> None:
 
 @routine
 def release_region(region: Region) -> None:
+    forget_windows(region)  # which an exception may have left open
     release_log(region)
     free(region.stored_lines)
     region.stored_lines = 0

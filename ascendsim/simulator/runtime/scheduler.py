@@ -10,6 +10,7 @@ import numpy as np
 from ..checks.deadlock import describe_deadlock
 from ..isa.registry import COUNTED_NAMES
 from ..state.cores import CHECKING
+from ..state.dialects import PYTHON
 from ..state.launches import Launch
 from ..state.requests import Ask
 from .ai_cores import AiCore
@@ -24,6 +25,8 @@ from .polls import FIRST_PATIENCE, Polls
 from .workers import Worker
 
 LONGEST_LOG = 1 << 22  # entries, of which an instruction's context weighs as much as a few
+ACCESSES_BEFORE_BATCHES = 1 << 14  # so that a small run does not compile them
+STREAK_FOR_BATCHES = 24
 
 Item = TypeVar("Item")
 
@@ -102,6 +105,9 @@ class Scheduler:
             patience=FIRST_PATIENCE,
             has_polls=bool(context.polls),
             longest_log=LONGEST_LOG,
+            accesses_before_batches=ACCESSES_BEFORE_BATCHES,
+            streak_for_batches=STREAK_FOR_BATCHES,
+            puts_off_stores=kernel.dialect is PYTHON,  # C++ looks at memory by itself
         )
         # Only the checks know where auto-sync adds a wait, and a seeded schedule may move no copy across one.
         checking = max(context.checking, CHECKING if shared.reorders_copies and kernel.auto_sync else 0)

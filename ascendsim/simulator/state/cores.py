@@ -6,6 +6,7 @@ from ..jit.records import IN_PLACE, Record, Words, caster, record
 from ..target.cores import MAX_THREADS, MOST_CORES_IN_A_BLOCK
 from ..target.memories import CACHE_LINE, CACHE_LINES, MEMORIES
 from ..target.pipes import EVENT_IDS, PIPES
+from .batches import Batches
 from .buffers import Buffers, LocalMemory
 from .clocks import Flag, PipeOrder
 from .cube import CubeUnit
@@ -182,6 +183,7 @@ class State(Record):
     scratch: int
     trace: Trace
     space: int
+    batches: Annotated[Batches, IN_PLACE]
     operand: Annotated[Operand, IN_PLACE]
     mask: Annotated[Mask, IN_PLACE]
     settings: Annotated[Settings, IN_PLACE]
@@ -201,6 +203,7 @@ class State(Record):
     cache: Annotated[ScalarCache, IN_PLACE]
     tallies: Annotated[Words, BYTE_VALUES + 1]  # room for an instruction to count in
     has_reports: int
+    latest_report: int  # the address of the one that counted the last problem, or 0
     reports: Annotated[Report, REPORT_SLOTS]
     # Its place in a block that may have several cores. With one, `block` is `id`.
     block: int
@@ -213,3 +216,4 @@ class State(Record):
 
 
 state_at = caster(State)
+report_at = caster(Report)

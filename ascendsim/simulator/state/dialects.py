@@ -28,3 +28,6 @@ class Dialect:
     def amend(self, finding: Finding, earlier_notes: Sequence[Finding]) -> Finding:
         """Add what only the front end knows, such as a note that is the finding's likely cause."""
         return finding
+
+
+PYTHON = Dialect()

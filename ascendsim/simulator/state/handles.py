@@ -155,12 +155,19 @@ def needs_no_check(checking: int, role: int) -> bool:
     return (checking == UNCHECKED) | (checking == CHECKING) & (role == INPUT)
 
 
+@formula
+def unchecked_counts(checking: int, role: int, count: int) -> tuple[int, int]:
+    """`readable` and `writable` of a tensor that has `count` elements within its region's bounds."""
+    readable = count * needs_no_check(checking, role)
+    return readable, readable * (role != INPUT)
+
+
 @inlined
 def tensor_at(core: State, region: Region, address: int, code: int) -> Tensor:
-    count = 0
-    if region.base <= address <= region.base + region.size and needs_no_check(core.checking, region.role):
-        count = (region.base + region.size - address) >> size_log2(code)
-    return make_tensor((core, region, address, code, count, 0 if region.role == INPUT else count))
+    end = region.base + region.size
+    count = (end - address) >> size_log2(code) if region.base <= address <= end else 0
+    readable, writable = unchecked_counts(core.checking, region.role, count)
+    return make_tensor((core, region, address, code, readable, writable))
 
 
 @inlined

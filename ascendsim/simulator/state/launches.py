@@ -57,5 +57,9 @@ class Launch(Record):
     patience: int  # the passes after which a loop that reads the same memory is looked at
     has_polls: int  # whether some lines are known to poll
     longest_log: int  # the weight at which a log is first shortened
+    # Batches begin once the launch has checked so many accesses to elements alone, and a core so many in a row.
+    accesses_before_batches: int
+    streak_for_batches: int
+    puts_off_stores: int  # whether a batch may
     graph: Annotated[SignalGraph, IN_PLACE]
     sweep: Annotated[Sweep, IN_PLACE]

@@ -2,12 +2,14 @@
 
 from typing import Annotated
 
-from ..jit.records import IN_PLACE, Int16, Int32, Record, caster, record
+from ..jit.records import IN_PLACE, Int16, Int32, Record, Words, caster, record
 from .clocks import Clock
 
 # How memory is accessed. WRITE_BACK is of the cache line around a scalar store.
 READ, WRITE, ATOMIC, WRITE_BACK = range(4)
 NO_THREAD = -1
+SOME_CHANGE, SOME_REPEAT = 1, 2  # of what an earlier store left
+ENTRIES_AT_ONCE = 128
 
 
 @record
@@ -52,7 +54,7 @@ class RaceLog(Record):
     latest: int  # the last bytes stored in program order, where a schedule may let others land last
     store_ends: int  # every store's start and end, joined by `|`
     kinds: int  # a bit for each kind of access in the log
-    is_contended: int  # whether two stores overlap
+    overwrites: int  # where stores overlap: SOME_CHANGE, SOME_REPEAT or both
     kept: int  # its weight when it was last shortened
 
 
@@ -68,19 +70,34 @@ class Link(Record):
 class Cell(Record):
     """Bytes that no access starts or ends within, and the lists of earlier accesses that a new one could conflict with.
 
-    A version is a run of stores of the same bits, or of atomics. It starts with the entry that opened it.
+    A version is a run of stores of the same bits, or of atomics. It starts with the entry that opened it. While each
+    version is one plain store, and there are no other accesses, the openers stand for the lists.
     """
 
     version: Int32
     last_version: Int32
     opener: Int32  # plus one
     last_opener: Int32
+    opener_context: Int32  # while it stands for its list
     readers: Int32
     write_backs: Int32
 
 
 @record
+class Verdict(Record):
+    """On the stores of one context and of a later one, which is the same for every element that both change."""
+
+    later: int  # plus one
+    report: int  # the address of the Report that counts them, or 0 if they are ordered
+
+
+@record
 class Sweep(Record):
+    indices: Annotated[Words, ENTRIES_AT_ONCE]  # of the first cells of the entries that are replayed next
+    chosen: int  # an int32 for each entry. Those from `skipped` on are the positions of the ones that are replayed
+    skipped: int
+    seen: int  # what was loaded only so that the host would fetch it
+    verdicts: Verdict  # for each context, the latest
     cuts: int
     cells: Cell
     links: Link
@@ -93,3 +110,4 @@ access_at = caster(Access)
 context_at = caster(Context)
 link_at = caster(Link)
 cell_at = caster(Cell)
+verdict_at = caster(Verdict)

@@ -5,6 +5,7 @@ from typing import Annotated
 from ..jit.formulas import column
 from ..jit.records import IN_PLACE, Record, caster, record
 from ..target.memories import MEMORY_TABLE
+from .batches import WINDOWS, Batch, ScalarStores, Window
 from .logs import RaceLog
 
 # What a region is for.
@@ -64,6 +65,9 @@ class Region(Record):
     copied_stride: int
     space: int  # its number in a trace
     writers: int
+    batch: Annotated[Batch, IN_PLACE]
+    windows: Annotated[Window, WINDOWS]
+    scalar_stores: Annotated[ScalarStores, IN_PLACE]
 
 
 region_at = caster(Region)

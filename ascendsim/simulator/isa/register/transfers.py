@@ -5,6 +5,7 @@ they are not methods of a Core.
 """
 
 from ....findings import Kind
+from ...access.batches import close_batches
 from ...access.memory import issue, observe_local
 from ...checks.bounds import admit, require_boundary
 from ...checks.legality import require, require_in_ub, rule
@@ -63,6 +64,7 @@ def register_barrier(core: State, order: int, sources: int, targets: int) -> Non
 def register_step(start: Tensor, order: int, pipeline: int, register: int, boundary: int) -> int:
     """Begin a load or a store, and return its number."""
     core = start.core
+    close_batches(core)
     core.pipe = V  # the scalar unit may have read global memory since the function began
     require_in_ub(start)
     require_boundary(start, boundary)

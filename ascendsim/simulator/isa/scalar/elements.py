@@ -1,8 +1,10 @@
 """Access to single elements, by the scalar unit or by a SIMT thread.
 
-Each access has a fast path, inlined into the kernel, for elements that need no check, and a routine for the rest.
+Each access has a fast path, inlined into the kernel, for elements that need no check or join a batch, and a routine
+for the rest.
 """
 
+from ...access.batches import joins_batch, joins_scalar_stores
 from ...access.scalars import load_element, store_element
 from ...checks.legality import require, rule
 from ...checks.polls import note_read
@@ -12,6 +14,7 @@ from ...jit.memory import below, likely
 from ...jit.routine import cold
 from ...state.cores import State
 from ...state.handles import Tensor, Value, end_of, make_value
+from ...state.logs import READ, WRITE
 from ...state.regions import INPUT, is_local
 from ...target.dtypes import INT32, INT64
 from ...target.pipes import S
@@ -25,7 +28,7 @@ NOT_GLOBAL = rule("takes a tensor in global memory")
 @instruction(ascend_c="GetValue", inline=True)
 def get_value(tensor: Tensor, index: int, line: Line) -> Number:
     """An element as a Python int or float, to branch on or to compute an address from. It must be defined."""
-    if likely(below(index, tensor.readable)):
+    if likely(below(index, tensor.readable)) or likely(joins_batch(tensor, index, READ, 0, line)):
         if tensor.code == INT64:
             return element(INT64, tensor.address, index)
         if tensor.code == INT32:
@@ -38,7 +41,7 @@ def get_value(tensor: Tensor, index: int, line: Line) -> Number:
 @instruction(ascend_c="GetValue", inline=True)
 def load(tensor: Tensor, index: int, line: Line) -> Value:
     """An element as a Value: to add in its own dtype, or to store elsewhere bit for bit. It may be undefined."""
-    if likely(below(index, tensor.readable)):
+    if likely(below(index, tensor.readable)) or likely(joins_batch(tensor, index, READ, 0, line)):
         bits, origin = load_bits(end_of(tensor, index), tensor.code), 0
     else:
         bits, origin = load_element(tensor, index, False, line)
@@ -55,12 +58,13 @@ def _store_with_checks(tensor: Tensor, index: int, bits: int, code: int, origin:
 @instruction(ascend_c="SetValue", inline=True)
 def set_value(tensor: Tensor, index: int, value: Value, line: Line) -> None:
     """Store a number or a Value, converted to the tensor's dtype."""
-    if value.code != tensor.code or not likely(below(index, tensor.writable)):
+    if value.code != tensor.code:
         tensor.core.site = line
     bits = bits_as(tensor.core, value, tensor.code)
-    if likely(below(index, tensor.writable)):
+    if likely(below(index, tensor.writable)) or (not value.origin and joins_scalar_stores(tensor, index, line)):
         store_bits(end_of(tensor, index), tensor.code, bits)
-    else:
+    elif not likely(not value.origin and joins_batch(tensor, index, WRITE, bits, line)):
+        tensor.core.site = line
         _store_with_checks(tensor, index, bits, value.code, value.origin)
 
 

@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from ...access.scalars import update_element, update_quickly
+from ...access.batches import joins_batch
+from ...access.scalars import update_element
 from ...checks.legality import require, require_dtype, rule
-from ...jit.elements import add_bits, is_integer, load_bits, size_log2, store_bits, to_float, to_int
+from ...jit.elements import add_bits, is_integer, load_bits, store_bits, to_float, to_int
 from ...jit.memory import below, likely
 from ...jit.routine import cold, inlined
 from ...state.cores import State
-from ...state.handles import Tensor, Value, displaced, end_of, make_value
+from ...state.handles import Tensor, Value, end_of, make_value
+from ...state.logs import ATOMIC
 from ...state.loops import TENSORS, loop_of
 from ...state.origins import CLEAN
 from ...target.dtypes import BFLOAT16, FLOATS, INT32, LONGS, UINT32, UINT64, code_set
@@ -44,9 +46,8 @@ def atomic_target(tensor: Tensor, index: int, value: Value, operation: int, line
                 core.site = line
             return end_of(tensor, index), CLEAN
         core.site = line
-        address = displaced(tensor.address, index, size_log2(tensor.code))
-        if update_quickly(tensor, address, value):
-            return address, CLEAN
+        if likely(not value.origin and joins_batch(tensor, index, ATOMIC, 0, line)):
+            return end_of(tensor, index), CLEAN
     core.site = line
     return _target_with_checks(tensor, index, value, operation)
 

@@ -4,6 +4,7 @@ Before a thread runs, the front end puts its number in `State.threads.item`. It 
 """
 
 from ....findings import Kind
+from ...access.batches import close_batches, joins_batch
 from ...access.memory import end_threads, issue
 from ...access.scalars import update_element
 from ...access.signals import synchronize, wait_inside
@@ -14,6 +15,7 @@ from ...jit.elements import size_of
 from ...jit.routine import routine
 from ...state.cores import State
 from ...state.handles import DType, Tensor, Value, tensor_at
+from ...state.logs import ATOMIC
 from ...state.loops import TENSORS, loop_of
 from ...state.regions import is_local
 from ...target.cores import MAX_THREADS
@@ -71,6 +73,7 @@ def simt_end(core: State) -> None:
 @routine
 def simt_array(core: State, length: int, dtype: DType, name: Text, memory: int) -> Tensor:
     """A buffer of `length` bytes that is declared as an array, which a thread may do too."""
+    close_batches(core)
     region = reserve(core, 1, -(-length // size_of(dtype.code)), dtype.code, name, NEXT_FREE, memory)
     return tensor_at(core, region, region.base, dtype.code)
 
@@ -95,6 +98,8 @@ def simt_atomic(tensor: Tensor, value: Value, is_sum: int, is_idle: int, acquire
     may_wait = (
         is_idle and not is_local(region.memory) and region.base <= tensor.address <= region.ceiling - size_of(code)
     )
+    if not (may_wait or acquires or releases or value.origin) and joins_batch(tensor, 0, ATOMIC, 0, core.site):
+        return tensor.address
     if may_wait:
         note_read(core, region, tensor.address, size_of(code))
     awaited = core.spin.target

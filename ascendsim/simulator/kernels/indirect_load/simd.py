@@ -35,7 +35,7 @@ def _gather(core: Core, buffers: Tensors, tables: Tables, tiling: GatherTiling) 
     offsets = operand_at(buffers, tables.places[tiling.offsets], 0).reinterpret_cast(uint32)
     if tiling.variant != GATHER_API:
         indices = operand_at(buffers, tables.places[tiling.indices], 0)
-        indices = indices.reinterpret_cast(int64 if tiling.index_itemsize == 8 else int32)
+        indices = indices.reinterpret_cast(int64 if tiling.has_wide_indices else int32)
         wait(core, V, S)
         if tiling.variant == EMBEDDING:
             width = tiling.axis_stride
@@ -47,7 +47,7 @@ def _gather(core: Core, buffers: Tensors, tables: Tables, tiling: GatherTiling) 
     core.gather(gathered, window, offsets, 0, tiling.tile_elements)
 
 
-@kernel(architecture=ASCEND_950, auto_sync=False)
+@kernel(architecture=ASCEND_950, auto_sync=False, per_dtype=True)
 def simd(
     core: Core,
     output: Tensor,

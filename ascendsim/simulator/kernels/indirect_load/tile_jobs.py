@@ -40,7 +40,7 @@ class GatherTiling(NamedTuple):
     tile_elements: int
     window_elements: int
     width: int  # log2 of the bytes of an element in the window
-    index_itemsize: int
+    has_wide_indices: bool
     axis_stride: int  # in the window
     # Sections: before the first tile, then of each tile before, for and after the gather.
     setup: Section
@@ -203,7 +203,7 @@ def simd_job(graph: Graph, variant_name: str, lanes: int) -> Job:
         tile,
         held.span,
         width_of(window.dtype),
-        indices.dtype.itemsize,
+        indices.dtype.itemsize == 8,
         held.strides[0],
         setup,
         before,
@@ -258,7 +258,7 @@ def _sk_gather(graph: Graph, dtype: np.dtype, index_dtype: np.dtype) -> Job:
         tile,
         run,
         width_of(dtype),
-        index_dtype.itemsize,
+        index_dtype.itemsize == 8,
         x.strides[axis],
         nothing,
         nothing,
