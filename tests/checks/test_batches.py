@@ -5,6 +5,7 @@ import pytest
 
 from ascendsim import lang
 from ascendsim.lang import ALL, ASCEND_950, int32
+from ascendsim.simulator.state.regions import Region
 from tests.oracles.programs import with_early_shortcuts, without_shortcuts
 
 ROWS, THREADS = 20_000, 64
@@ -95,3 +96,19 @@ def test_stores_that_were_put_off_land_even_if_the_kernel_halts():
         run = lang.launch(stops_in_a_batch, 1, lang.InOut(np.zeros(THREADS, np.int32)))
     assert [it.kind for it in run.findings] == ["illegal_instruction"]
     assert run.outputs[0].tolist() == [it * (it <= THREADS // 2) for it in range(THREADS)]
+
+
+@pytest.mark.parametrize(("share", "kinds"), [(320, []), (324, ["scalar_cache"])])
+def test_a_scalar_loop_is_logged_as_one_run_and_still_shares_its_last_cache_line(share, kinds):
+    logged = []
+
+    @lang.kernel(compiled=False)
+    def fills(core, y):
+        for position in range(core.id * share, (core.id + 1) * share):
+            y.set_value(position, position)
+        logged.append(Region.from_address(y._word("region")).log.length)
+
+    with with_early_shortcuts():
+        run = lang.launch(fills, 2, lang.Output(2 * share, np.int32))
+    assert [it.kind for it in run.findings] == kinds
+    assert logged[-1] < 16

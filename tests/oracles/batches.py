@@ -76,7 +76,7 @@ class Program:
     def scalars(self):
         items = self.items()
         self.source.add(f"for item in range({items}):")
-        self.body("aabbccg", items, [])
+        self.body("aabbccggwy", items, [])
 
     def run(self):
         kernel = self.source.kernel(architecture=lang.ASCEND_950, auto_sync=self.auto_sync)

@@ -20,7 +20,7 @@ from ..state.batches import (
     WINDOWS,
     kind_of_note,
 )
-from ..state.cores import State
+from ..state.cores import CHECKING, State
 from ..state.handles import LONGEST, Tensor, make_tensor
 from ..state.logs import READ, WRITE
 from ..state.regions import INPUT, Region, is_local, region_at
@@ -30,6 +30,13 @@ from .settling import carry_out, settle_all
 _MOST_IDLE_READS = 4096  # then the windows close, so that `polls` sees a sample of what may be a polling loop
 # How far the search for a window goes, for each access of the streak. So it never costs much more than those did.
 _SEARCHED_BYTES, _SEARCHED_SEGMENTS = 1024, 2
+
+
+@inlined
+def is_long_loop(core: State) -> bool:
+    """Whether accesses to single elements have gone on for long enough that shortcuts pay."""
+    is_long = core.batches.streak > core.launch.streak_for_batches and core.launch.accesses_before_batches < 0
+    return is_long and core.checking == CHECKING
 
 
 @inlined

@@ -5,10 +5,11 @@ from ..checks.budget import see_signals
 from ..checks.hazards import check_gather, check_read, check_write
 from ..checks.legality import NEGATIVE_COUNT, OTHER_KIND_OF_CORE, require, require_in_ub, rule
 from ..checks.lossy import digest_access
-from ..checks.polls import note_progress, note_read
+from ..checks.polls import may_be_polling, note_progress, note_read
 from ..checks.race_log import log_access, logged_as, release_log
 from ..checks.races import keep_short, sweep
 from ..checks.scalar_cache import check_unflushed, scalar_access
+from ..checks.scalar_loops import resume_context
 from ..jit.elements import element, size_log2, size_of
 from ..jit.memory import below, likely
 from ..jit.routine import cold, inlined, routine
@@ -19,7 +20,7 @@ from ..state.regions import INPUT, Region, is_local, region_at
 from ..target.dtypes import UINT32
 from ..target.memories import UB
 from ..target.pipes import S
-from .batches import close_batches
+from .batches import close_batches, is_long_loop
 from .trace import ISSUED, record_access, record_order
 
 _INSTRUCTIONS_BETWEEN_SIGNALS = 128
@@ -73,10 +74,13 @@ def _log_thread(core: State, region: Region, address: int, length: int, access: 
 
 @routine
 def _observe_global(core: State, region: Region, address: int, length: int, access: int, source: int) -> None:
+    is_cached = core.pipe == S and core.has_pipes and not core.settings.bypasses_cache
+    if is_cached and is_long_loop(core) and not may_be_polling(core):
+        resume_context(core, region.log, address - region.base, access)
     log_access(core, region, address, length, access, source)
     if region.stored_lines:
         check_unflushed(core, region, address - region.base, address - region.base + length, access)
-    if core.pipe == S and core.has_pipes and not core.settings.bypasses_cache:
+    if is_cached:
         scalar_access(core, region, address, length, access, source)
     keep_short(core, region)
 

@@ -21,7 +21,7 @@ from ..state.loops import ACCUMULATING, TENSORS, form_of, loop_of, source_of, ta
 from ..state.origins import CLEAN, WRAPPED, is_undefined
 from ..state.regions import GARBAGE, INPUT, Region
 from . import trace
-from .batches import close_batches, joins_after_all, open_window, settle_batches
+from .batches import close_batches, is_long_loop, joins_after_all, open_window, settle_batches
 from .memory import issue_scalar_access, observe
 from .trace import NO_TAG, place_of, record_flow, record_scalar, tag_as, tag_of_bits
 from .uses import require_defined
@@ -41,10 +41,9 @@ def _reach(tensor: Tensor, address: int, access: int) -> bool:
         if not core.threads.count:
             issue_scalar_access(core)
         observe(core, region, address, length, access, core.operand.address)
-        launch, core.batches.streak = core.launch, core.batches.streak + 1
-        launch.accesses_before_batches -= 1
-        is_due = core.batches.streak > launch.streak_for_batches and launch.accesses_before_batches < 0
-        if is_due and core.checking == CHECKING:
+        core.batches.streak += 1
+        core.launch.accesses_before_batches -= 1
+        if is_long_loop(core):
             open_window(core, region, address, length, access)
     return True
 

@@ -8,7 +8,17 @@ from ..jit.records import clear, offset_in, size_in_bytes
 from ..jit.routine import family, inlined, routine
 from ..state.batches import Note, Run, access_of, changes, shift_of, site_of
 from ..state.cores import State
-from ..state.logs import NO_THREAD, SOME_CHANGE, SOME_REPEAT, WRITE, WRITE_BACK, Access, RaceLog, access_at, context_at
+from ..state.logs import (
+    NO_THREAD,
+    SOME_CHANGE,
+    SOME_REPEAT,
+    WRITE,
+    WRITE_BACK,
+    Access,
+    RaceLog,
+    access_at,
+    context_at,
+)
 from ..state.regions import BUFFER, WORKSPACE, Region, is_local
 from ..state.requests import allocated
 from ..target.dtypes import CODES, UINT8, UINT32
@@ -27,6 +37,8 @@ _LONGEST_ENTRY = 1 << 30
 _WIDEST_ELEMENT = 3  # log2 of its bytes
 _COMPARED_AT_ONCE = 64
 _MOST_EXPECTED_ENTRIES = 1 << 16  # of one SIMT call, for which a growing log makes room at once
+# malloc maps a block of over 32 MiB by itself. Then its untouched pages cost nothing, and it grows without a copy.
+_MOST_COPIED_ENTRIES, _MAPPED_ENTRIES = 1 << 18, 1 << 21
 _SHORT_RUN_BYTES = 32
 _DETAIL = offset_in(Note, "detail")
 
@@ -88,6 +100,7 @@ def _context_here(core: State, log: RaceLog) -> int:
 def _grow(core: State, log: RaceLog) -> None:
     items = min(core.threads.items, _MOST_EXPECTED_ENTRIES) if core.threads.count and log.capacity else 0
     capacity = 4 * log.capacity + 16 + items
+    capacity = max(capacity, _MAPPED_ENTRIES) if capacity > _MOST_COPIED_ENTRIES else capacity
     entries = allocated(core, realloc(log.entries.address, capacity * size_in_bytes(log.entries)))
     log.entries, log.capacity = access_at(entries), capacity
 

@@ -178,7 +178,9 @@ def scalar_access(core: State, region: Region, address: int, length: int, access
         report(core, STALE_WRITE_BACK(other=cached.site), region, address)
     if access != READ:
         move_bytes(content + within, source, length)
-        log_access(core, region, line_address, line_length, WRITE_BACK, 0)
+        log = region.log
+        earliest = log.contexts[log.entries[log.length - 1].context].low & -CACHE_LINE  # of this store's context
+        log_access(core, region, region.base + earliest, first + line_length - earliest, WRITE_BACK, 0)
         _store_in_line(core, region, offset, length)
 
 

@@ -113,6 +113,7 @@ def register_read(src: Tensor, length: int) -> None:
     core, region = src.core, src.region
     start, end = max(src.address, region.base), min(src.address + length, region.base + region.size)
     if core.checking == CHECKING and start < end:
+        close_batches(core)
         core.pipe = V
         observe_local(core, region, start, end - start, READ, 0)
 
