@@ -154,6 +154,8 @@ ON_950 = {
         "core.rsubs(d, a, b.load(3), 100)",
     "Compares(m, 2.0f, a, CMPMODE::GT, 128); Select(d, m, a, 2.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 128);":
         "core.mins(d, a, 2, 128)",
+    "CompareScalar<uint8_t>(m, a, 2.0f, CMPMODE::GE, 64); Select(d, m, a, 2.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 64);":
+        "core.maxs(d, a, 2, 64)",
     "Neg(d, a, 100);": "core.neg(d, a, 100)",
     "Truncate<float, RoundMode::CAST_CEIL>(d, a, 100);": "core.truncate(d, a, lang.CAST_CEIL, 100)",
     "Interleave(d, d[128], a, b, 100);": "core.interleave(d, d[128:], a, b, 100)",

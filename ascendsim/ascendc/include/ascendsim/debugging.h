@@ -28,6 +28,7 @@ ASCENDSIM_API void PRINTF(const char* format, Values... values) {
 }
 
 #define ascendc_assert assert
+#define ASSERT_MSG assert
 
 // The library's own assertions, which a build for the chip leaves out.
 #define ASSERT(...)

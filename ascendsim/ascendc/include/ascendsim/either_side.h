@@ -26,6 +26,11 @@ inline constexpr bool is_local_tensor<AscendC::LocalTensor<T>> = true;
 template <class First, class Second>
 inline constexpr bool is_unusual_pair = !is_local_tensor<First> || is_local_tensor<Second>;
 
+// The 950 ignores the type that a comparison names, so it may differ from the operands'.
+template <class Named, class Operand>
+inline constexpr bool is_misnamed =
+    !std::is_same_v<Named, AscendC::BinaryDefaultType> && !std::is_same_v<AscendC::LocalTensor<Named>, Operand>;
+
 // Calls `run(tensor, scalar, is_scalar_first)`.
 template <const AscendC::BinaryConfig& config, class First, class Second, class Run>
 ASCENDSIM_API void sort_operands(const First& first, const Second& second, Run run) {
@@ -94,9 +99,9 @@ ASCENDSIM_MULS_CAST(MulsCast)
 ASCENDSIM_MULS_CAST(FusedMulsCast)
 
 #define ASCENDSIM_COMPARE_FORM(Name, count, repeats, strides, ...)                                                     \
-    template <class = BinaryDefaultType, class = BinaryDefaultType, bool isSetMask = true,                             \
+    template <class Named = BinaryDefaultType, class = BinaryDefaultType, bool isSetMask = true,                       \
               const BinaryConfig& config = DEFAULT_BINARY_CONFIG, class U, class First, class Second,                  \
-              std::enable_if_t<ASCENDSIM_IS_UNUSUAL, int> = 0>                                                         \
+              std::enable_if_t<ASCENDSIM_IS_UNUSUAL || ascendsim::is_misnamed<Named, First>, int> = 0>                 \
     ASCENDSIM_API void Name(const LocalTensor<U>& dst, const First& first, const Second& second, CMPMODE mode,         \
                             __VA_ARGS__) {                                                                             \
         ascendsim::sort_operands<config>(first, second, [&](const auto& src, ascendsim::Scalar scalar, bool isFirst) { \
