@@ -67,6 +67,7 @@ class Buffer(NamedTuple):
 class Layout(NamedTuple):
     buffers: tuple[Buffer, ...]
     capacity: int
+    memory: str = "UB"
 
 
 class Replayer(Protocol):
@@ -75,7 +76,7 @@ class Replayer(Protocol):
     def explain(self, index: int | Sequence[int], output: int) -> Explanation: ...
     def writers(self, elements: ArrayLike | None, output: int) -> np.ndarray: ...
     def timeline(self, core: int, limit: int, around: Finding | None) -> tuple[Issued, ...]: ...
-    def layout(self, core: int) -> Layout: ...
+    def layouts(self, core: int) -> tuple[Layout, ...]: ...
     def profile(self, run: "Run", core: int | None) -> Profile: ...
 
 
@@ -122,9 +123,9 @@ class Run(Displayed):
         """A block's instructions in program order, over all launches: the first `limit`, or those near a finding."""
         return self._replay().timeline(core, limit, around)
 
-    def _ub_layout(self, core: int = 0) -> Layout:
-        """A block's buffers when they take the most room. A queue has an entry for each of its own."""
-        return self._replay().layout(core)
+    def _layouts(self, core: int = 0) -> tuple[Layout, ...]:
+        """For each memory that a block uses, its buffers when they take the most room. A queue has several."""
+        return self._replay().layouts(core)
 
     def _replay(self) -> Replayer:
         if self._replayer is None:

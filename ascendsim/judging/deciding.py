@@ -16,6 +16,7 @@ from ..simulator.execution import execute, make_plan, unwatched
 from . import summary
 from .buffers import without_spare_room
 from .comparison import Outputs, Positions, common, differences, same_layout, total
+from .cube_sums import SumOrders
 from .diagnosing.provenance import Provenance
 from .orders import SCHEDULES, first_finding, unexplained
 from .rules import rule_for
@@ -113,13 +114,13 @@ def _judge_values(standard: Standard, observed: Outputs, why_not_simulated: str,
     return _verdict(VerdictKind.UNEXPLAINED, opening, reason, **fields)
 
 
-def _judge_kernel(standard: Standard, run: Run, observed: Outputs) -> Verdict:
+def _judge_kernel(standard: Standard, run: Run, observed: Outputs, sums: SumOrders) -> Verdict:
     wrong, judged_by = standard.faults(observed)
     right, differing = not total(wrong), differences(observed, run.outputs)
     cause = first_finding(run, _UNDEFINED | _UNTIMED if total(differing) else _UNDEFINED)
     left, method = Ruling(differing)
     if total(differing) and not cause:
-        left, method = unexplained(standard, run, observed, differing, wrong)
+        left, method = sums.narrow(unexplained(standard, run, observed, differing, wrong), observed)
     verdict = partial(_verdict, right=right, run=run)
 
     if right and cause:
@@ -231,8 +232,13 @@ def _decide(
     given = _as_outputs("observed", observed, expected)
     outputs = without_spare_room(given, expected, simulated, arguments) if may_be_buffer and rule.compacts else given
     prefixes = {output: it.size for output, it in enumerate(outputs) if it is not given[output]}
-    standard = Standard(found, rule, arguments, expected, prefixes)
-    verdict = _judge_kernel(standard, run, outputs) if run else _judge_values(standard, outputs, excuse, source)
+    sums = SumOrders(found, arguments, made) if (made := run or source) else None
+    standard = Standard(found, sums.widen(rule) if sums else rule, arguments, expected, prefixes)
+    verdict = (
+        _judge_kernel(standard, run, outputs, sums)
+        if run and sums
+        else _judge_values(standard, outputs, excuse, source)
+    )
     for output, length in prefixes.items():
         remark = (
             f"Output {output} was taken for a whole buffer of {given[output].size}, and judged on its first {length}."

@@ -124,7 +124,7 @@ class Gallery:
                 )
             case "ub", Run() as run:
                 core = self._focus(core, _OVERFLOW).core
-                return draw_ub(core, run._ub_layout(core))
+                return draw_ub(core, run._layouts(core))
             case "pipes", Run():
                 focus = self._focus(core, _BETWEEN_PIPES)
                 return self._pipes(focus) or no_pipes(focus.core)
@@ -169,7 +169,7 @@ class Gallery:
         kinds = {finding.kind for finding in run.findings} if run else set()
         focus = self._focus(None, _BETWEEN_PIPES) if run else _Focus(0, None)
         pipes = self._pipes(focus) if run else None
-        ub = self.picture("ub") if run and run._ub_layout(self._focus(None, _OVERFLOW).core).buffers else None
+        ub = self.picture("ub") if run and run._layouts(self._focus(None, _OVERFLOW).core) else None
 
         # A finding is about the kernel's lines, and a wrong element about its place.
         pipes_first, ub_first = bool(kinds and focus.marked), not kinds.isdisjoint(_OVERFLOW)

@@ -251,7 +251,7 @@ def test_a_dropped_run_lets_its_inputs_go():
 def test_writers_timeline_and_layout(compiled):
     run = run_sums(compiled)
     assert run.writers().tolist() == [[1, ROWS - 1]] * WIDTH
-    assert run._ub_layout(2).buffers == (("loads", 0, 32), ("loads", 32, 32), ("total", 64, 32))
+    assert run._layouts(2)[0].buffers == (("loads", 0, 32), ("loads", 32, 32), ("total", 64, 32))
     assert [(it.name, it.pipe, it.flag) for it in run._timeline(2, limit=6)] == [
         ("duplicate", "V", None),
         ("data_copy", "MTE2", None),
@@ -278,4 +278,4 @@ def test_a_timeline_marks_both_parties_of_a_hazard():
 
 def test_a_triton_program_has_no_pipes_or_ub():
     run = ascendsim.simulate("unique", np.int32([2, 1, 2]))
-    assert run._timeline() == run._ub_layout().buffers == ()
+    assert run._timeline() == run._layouts() == ()

@@ -348,13 +348,6 @@ def made_from(dst: Tensor, count: int, src: Tensor, read: int) -> None:
 
 
 @inlined
-def summed(dst: Tensor, count: int, src: Tensor, read: int, accumulates: bool) -> None:
-    """As `made_from`, but sums that it adds to keep their marks. Give the operands' to `marked`."""
-    if dst.core.checking and (not accumulates or is_clean(dst, count)):
-        made_from(dst, count, src, read)
-
-
-@inlined
 def marked(dst: Tensor, count: int, influence: int) -> None:
     """As `influenced`, for lanes of which some may be undefined already."""
     put_mark(dst.core, dst.region, dst.address, end_of(dst, count), influence)

@@ -41,10 +41,10 @@ from ..timing.traffic import BYPASS_READS, BYPASS_WRITES
 # and no event at all, since `timing` consumes them.
 FLOWS, PROBES, WRITERS, TIMELINE, PROFILE = range(5)
 # Events that write memory. STALE hands a buffer out again as it is, and FILL stores a number of the machine's own.
-COPY, PICK, STORE, STALE, FILL, MISSING, LANES, PAIRS, SCAN, REORDERED, WRITTEN = range(11)
+COPY, PICK, STORE, STALE, FILL, MISSING, LANES, PAIRS, SCAN, REORDERED, PRODUCT, WRITTEN = range(12)
 # Events that make a scalar.
 LOAD, CONSTANT, CONVERSION, COMPUTED = range(WRITTEN + 1, WRITTEN + 5)
-WAS_READ, RESERVED, ISSUED, FLAG_SET, FLAG_AWAITED = range(COMPUTED + 1, COMPUTED + 6)
+WAS_READ, RESERVED, ISSUED, FLAG_SET, FLAG_AWAITED, PANEL = range(COMPUTED + 1, COMPUTED + 7)
 
 NO_TAG = 0
 SPACE_BYTES = 1 << 40
@@ -170,7 +170,7 @@ def record_buffer(core: State, region: Region) -> None:
         note_buffer(core, region)
     elif trace.mode < WRITERS or (trace.mode == TIMELINE and core.id == trace.block and core.has_pipes):
         trace.accesses = 0
-        _append(core, RESERVED, 0, in_core(core, region.base), region.use.declared_size, region.label, 0, 0)
+        _append(core, RESERVED, 0, in_core(core, region.base), region.use.declared_size, region.label, region.memory, 0)
 
 
 @routine

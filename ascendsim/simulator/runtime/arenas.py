@@ -65,6 +65,7 @@ class Arena:
         state.segments.tables_size = state.in_flight.data_size = parts.get("in_flight.data", 0)
         state.scratch = state.local + size + _STAGGER
         self._cover(state.staging, state.scratch, self._scratch_size)
+        state.staging.label = intern("the bytes in flight")
         self._capacities: tuple[int, ...] = ()
 
     def _cover(self, region: Region, start: int, length: int) -> None:

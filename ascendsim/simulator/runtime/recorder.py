@@ -23,7 +23,7 @@ Taken = tuple[np.ndarray, np.ndarray]  # an array, and flat positions in it
 
 class Block(NamedTuple):
     number: int
-    capacity: int
+    memories: tuple[tuple[int, int], ...]  # where each starts among the core's local bytes, and its size
     kernel: Launchable  # whose compiled code holds the text of its sites
 
 
@@ -89,7 +89,8 @@ class Recorder:
 
     def begin_block(self, state: State, kernel: Launchable) -> None:
         state.trace, state.space = self.trace.address, len(self.spaces)  # type: ignore[assignment]
-        self.spaces.append(Block(state.id, state.capacity, kernel))
+        memories = tuple((it.base - state.local, it.capacity) for it in state.memories)  # type: ignore[attr-defined]
+        self.spaces.append(Block(state.id, memories, kernel))
 
     def add(self, allocation: Allocation) -> None:
         region, space = allocation.tensor._region, len(self.spaces)

@@ -22,6 +22,7 @@ from .launchable import Launchable
 from .ledger import Ledger
 from .lifecycle import end_epoch, release_launch, release_region
 from .polls import FIRST_PATIENCE, Polls
+from .skews import present_skew
 from .workers import Worker
 
 LONGEST_LOG = 1 << 22  # entries, of which an instruction's context weighs as much as a few
@@ -96,6 +97,7 @@ class Scheduler:
             seed=seed,
             reorders_copies=context.reorders_copies and kernel.pipes,
             surveying=context.surveying,
+            skew=present_skew.get(),
             flushes_cache=kernel.flushes_cache,
             instruction_count=len(COUNTED_NAMES),
             totals=context.totals.ctypes.data,

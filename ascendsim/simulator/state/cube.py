@@ -61,5 +61,6 @@ class CubeUnit(Record):
     unit_flags: Annotated[Words, UNIT_FLAG_WORDS]
     filled: Annotated[Clock, IN_PLACE]
     emptied: Annotated[Clock, IN_PLACE]
+    first_panel: int  # in a replay, the tag of the first event about the operands of the product in progress
     matrix_count: int
     matrices: Annotated[KnownMatrix, KNOWN_MATRICES]

@@ -48,6 +48,7 @@ class Launch(Record):
     reorders_copies: int
     epoch: int  # barriers passed
     surveying: int  # whether unordered atomics are worth a note
+    skew: int  # which way the cube unit's sums are moved
     flushes_cache: int
     instruction_count: int
     totals: int  # executions of each instruction

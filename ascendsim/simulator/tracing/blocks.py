@@ -7,6 +7,7 @@ from ...results import Buffer, Issued, Layout
 from ..access.trace import FLAG_SET, ISSUED, RESERVED, TIMELINE, offset_of
 from ..runtime.recorder import Block, Recorder
 from ..state.sites import label_name, site_at
+from ..target.memories import MEMORY_NAMES, SIDE_BUFFERS
 from ..target.pipes import PIPE_NAMES
 from .rerun import Rerun
 
@@ -51,18 +52,22 @@ def timeline(replay: Rerun, core: int, limit: int, around: Finding | None) -> tu
     return tuple(_issued(event, at in parties) for at, event in enumerate(events[start : start + limit], start))
 
 
-def layout(replay: Rerun, core: int) -> Layout:
-    recorder = _record(replay, core)
-    capacities = [it.capacity for it in recorder.spaces if isinstance(it, Block)]
-    layouts, end, space = [Layout((), capacities[0] if capacities else 0)], 0, 0
-    for event in recorder.events[recorder.events["kind"] == RESERVED]:
-        buffer = Buffer(label_name(int(event["first"])), offset_of(int(event["target"])), int(event["length"]))
+def _fullest(recorder: Recorder, events: np.ndarray, memory: int) -> Layout:
+    layouts, end, space = [], 0, None
+    for event in events:
         block = recorder.spaces[event["space"]]
         assert isinstance(block, Block)
-        if buffer.offset >= block.capacity:  # in one of the cube unit's memories, which lie after the UB
-            continue
+        start, capacity = block.memories[memory]
+        buffer = Buffer(label_name(int(event["first"])), offset_of(int(event["target"])) - start, int(event["length"]))
         if event["space"] != space or buffer.offset < end:  # another launch, or a reset
-            layouts.append(Layout((), block.capacity))
-        layouts[-1] = Layout((*layouts[-1].buffers, buffer), block.capacity)
+            layouts.append(Layout((), capacity, MEMORY_NAMES[memory]))
+        layouts[-1] = layouts[-1]._replace(buffers=(*layouts[-1].buffers, buffer))
         end, space = buffer.offset + buffer.bytes, event["space"]
     return max(layouts, key=lambda it: sum(buffer.bytes for buffer in it.buffers))
+
+
+def layouts(replay: Rerun, core: int) -> tuple[Layout, ...]:
+    recorder = _record(replay, core)
+    events = recorder.events[(recorder.events["kind"] == RESERVED) & (recorder.events["length"] > 0)]
+    memories = (it for it in np.unique(events["second"]).tolist() if it not in SIDE_BUFFERS)
+    return tuple(_fullest(recorder, events[events["second"] == it], it) for it in memories)

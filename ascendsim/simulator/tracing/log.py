@@ -63,6 +63,9 @@ class Log:
     def __getitem__(self, number: int) -> Event:
         return Event(number, *self._events.item(number))
 
+    def between(self, first: int, end: int) -> np.ndarray:
+        return self._events[first:end]
+
     def last_write(self, place: int, size: int, time: int) -> Event | None:
         """The last event before `time` that wrote any of these bytes."""
         if (place, size) not in self._histories:

@@ -12,12 +12,20 @@ from ..state.loops import operation_of
 _CASTS = ("cast", "cast_floor", "cast_ceil", "cast_round", "cast_trunc", "cast_odd")
 UNARY = {*_CASTS, "convert", "not", "sqrt", "dequantise", "negate", "abs", "exp", "exp2", "log2", "bessel_k0"}
 
+
+def _dot(*terms: Any) -> Any:
+    """Pairs of factors, after the sum that they are added to if there is one."""
+    addends = len(terms) % 2
+    return sum(terms[:addends]) + sum(map(operator.mul, terms[addends::2], terms[addends + 1 :: 2]))
+
+
 _EXACT: dict[str, Callable[..., Any]] = {
     "add": operator.add,
     "subtract": operator.sub,
     "multiply": operator.mul,
     "multiply_add": lambda first, second, addend: first * second + addend,
     "divide": operator.truediv,
+    "dot": _dot,
     **dict.fromkeys((*_CASTS, "convert"), operator.pos),
 }
 

@@ -125,7 +125,7 @@ class Replay:
 
         return timeline(self, core, limit, around)
 
-    def layout(self, core: int) -> Layout:
-        from .blocks import layout
+    def layouts(self, core: int) -> tuple[Layout, ...]:
+        from .blocks import layouts
 
-        return layout(self, core)
+        return layouts(self, core)

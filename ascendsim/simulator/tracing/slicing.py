@@ -17,6 +17,7 @@ from ..target.dtypes import NUMPY_DTYPES
 from .host import Arguments, Source
 from .log import Event, Log
 from .operations import UNARY, operation_name
+from .products import factors_of
 
 MAX_STEPS = 2_000_000
 
@@ -103,7 +104,7 @@ class Slicer:
         return Node("join", size, operands=[self._memory(place + at, size // 2, time) for at in (0, size // 2)])
 
     def _written(self, event: Event, place: int, size: int, time: int) -> Node:
-        computes = event.kind in (trace.LANES, trace.PAIRS, trace.SCAN)
+        computes = event.kind in (trace.LANES, trace.PAIRS, trace.SCAN, trace.PRODUCT)
         whole = _dtypes(event)[0].itemsize if computes else size
         byte = (place - event.target) % whole if computes else 0
         if byte + size > whole:
@@ -180,8 +181,23 @@ class Slicer:
         elif kind == trace.WRITTEN:
             reads = self._log.reads_beside(event)
             node.operation, node.note = "opaque", f"computed from {reads or 'scalars alone'}"
+        elif kind == trace.PRODUCT:
+            self._expand_product(node, event, offset)
         else:
             self._expand_operation(node, event, offset // node.size)
+
+    def _expand_product(self, node: Node, event: Event, offset: int) -> None:
+        node.dtype, source = _dtypes(event)
+        if event.first == trace.NO_TAG:
+            node.operation, node.note = (
+                "opaque",
+                "a product of packed or sparse operands, which the trace does not follow",
+            )
+            return
+        origins = [(event.target + offset, node.dtype)] * (form_of(event.loop) == ACCUMULATING)
+        origins += [(place, source) for place in factors_of(self._log, event, offset // node.size)]
+        node.operation, node.reads = "dot", [dtype for _, dtype in origins]
+        node.operands = [self._memory(place, dtype.itemsize, event.number) for place, dtype in origins]
 
     def _expand_operation(self, node: Node, event: Event, lane: int) -> None:
         node.dtype, source = _dtypes(event)

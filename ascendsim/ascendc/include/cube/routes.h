@@ -9,10 +9,11 @@ namespace ascendsim {
 template <class T, class U>
 ASCENDSIM_API void copy_locally(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<U>& src, Params blocks) {
     constexpr Word BLOCK = AscendC::ONE_BLK_SIZE, BIAS_UNIT = __NPU_ARCH__ == 2201 ? 2 * BLOCK : BLOCK;
+    constexpr Word SCALES_UNIT = 4 * BLOCK;
     Word to = memory_of(dst.position_), from = memory_of(src.position_);
     if (to == from) return isa::data_copy(dst, src, blocks);
 
-    Word unit = to == facts::BIAS_TABLE ? BIAS_UNIT : to == facts::FIXPIPE_BUFFER ? 2 * BIAS_UNIT : BLOCK;
+    Word unit = to == facts::BIAS_TABLE ? BIAS_UNIT : to == facts::FIXPIPE_BUFFER ? SCALES_UNIT : BLOCK;
     Word count = blocks.fields[0], length = blocks.fields[1] * unit;
     Word src_gap = blocks.fields[2] * BLOCK, dst_gap = blocks.fields[3] * unit;
     if (blocks.given == facts::PLAIN) length = bytes_of<AscendC::PrimT<U>>(count) & -BLOCK, count = 1;

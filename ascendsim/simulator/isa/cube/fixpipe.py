@@ -14,7 +14,7 @@ from ...jit.elements import element, set_element, size_of
 from ...jit.memory import word_at
 from ...jit.routine import routine
 from ...state.cores import State
-from ...state.handles import Tensor, make_tensor, staged
+from ...state.handles import Tensor, make_tensor, skipped, staged
 from ...state.loops import TENSORS, loop_of
 from ...target import narrow_formats
 from ...target.dtypes import BFLOAT16, FLOAT16, FLOAT32, INT8, INT32, NUMPY_DTYPES, UINT8, UINT32, UINT64
@@ -105,10 +105,11 @@ def _stage_scale_words(core: State, columns: int, n: int, scaling: int, scale: i
         require(core, cube.scales.address != 0, NO_SCALES())
         scales = make_tensor((core, cube.scales, cube.scales_address, UINT64, 0, 0))
         fetch(_WORDS, scales, first * _SCALE_BYTES, n * _SCALE_BYTES)
+        words_used = skipped(scales, first)
+        if cube.scales.floor <= words_used.address <= cube.scales.ceiling - n * _SCALE_BYTES:
+            decides(words_used, n)
     for column in range(n if scaling == COLUMN_SCALES else 0, columns):
         set_element(UINT64, words, column, scale if scaling == ONE_SCALE else 0)
-    if scaling == COLUMN_SCALES:
-        decides(staged(core, _WORDS, UINT64), n)
 
 
 @routine

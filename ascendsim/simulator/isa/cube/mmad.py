@@ -87,13 +87,11 @@ def _take_operands(
 
 
 @routine
-def _finish(
-    dst: Tensor, code: int, m: int, n: int, k: int, length: int, accumulates: bool, is_vector: bool, unit_flag: int
-) -> None:
-    """Multiply the panels, whose operands are the `length` staged bytes."""
+def _finish(dst: Tensor, code: int, m: int, n: int, k: int, accumulates: bool, is_vector: bool, unit_flag: int) -> None:
+    """Multiply the panels, whose operands were of the dtype `code`."""
     core, shape = dst.core, shape_of(dst.core, m, n, k)
     size = shape[0] * shape[1] * SUM_BYTES
-    multiply(dst, shape, code, length, accumulates)
+    multiply(dst, shape, code, accumulates)
     note_sums(dst, m, n)
     fits = dst.region.floor <= dst.address <= dst.region.ceiling - size
     for strip in range(shape[1] // FRACTAL_ROWS if is_vector and fits else 0):
@@ -139,8 +137,8 @@ def _mmad(
     require_product(dst, a, fields_of(forms)[0], b, fields_of(forms)[1])
     if m and n and k:
         is_vector = m == 1 and (gemv != 0 or dst.core.architecture != ASCEND_950)
-        length = _take_operands(a, b, forms, m, n, k, k, aligns_k, is_vector)
-        _finish(dst, a.code, m, n, k, length, accumulates, is_vector, unit_flag)
+        _take_operands(a, b, forms, m, n, k, k, aligns_k, is_vector)
+        _finish(dst, a.code, m, n, k, accumulates, is_vector, unit_flag)
 
 
 @routine
@@ -170,8 +168,8 @@ def _mmad_mx(
         )
         length = _take_operands(a, b, forms, m, n, k, k, False, is_vector)
         length += scale_panel(a_scales, (0, PAIR, PAIR) if is_vector else steps, FIRST + length, shape, m, False)
-        length += scale_panel(b_scales, steps, FIRST + length, shape, n, True)
-        _finish(dst, a.code, m, n, k, length, accumulates, is_vector, unit_flag)
+        scale_panel(b_scales, steps, FIRST + length, shape, n, True)
+        _finish(dst, a.code, m, n, k, accumulates, is_vector, unit_flag)
 
 
 @instruction(ascend_c="Mmad", pipe=M, ranges=_RANGES)
@@ -281,8 +279,8 @@ def mmad_sparse(
     require_beside(indices, b)
     if m and n and k:
         length = _take_operands(a, b, no_fields(), m, n, k, ceil_div(k, 2), False, False)
-        length += spread_sparse_panel(indices, round_up(n, FRACTAL_ROWS), FIRST + length, shape_of(core, m, n, k), n)
-        _finish(dst, a.code, m, n, k, length, accumulates != 0, False, unit_flag)
+        spread_sparse_panel(indices, round_up(n, FRACTAL_ROWS), FIRST + length, shape_of(core, m, n, k), n)
+        _finish(dst, a.code, m, n, k, accumulates != 0, False, unit_flag)
 
 
 @instruction(ascend_c="SetHF32Mode", pipe=S)

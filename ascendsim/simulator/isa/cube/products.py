@@ -12,11 +12,12 @@ import numpy as np
 from ....chips import ASCEND_950
 from ....findings import Kind
 from ...access import flow
+from ...access.products import lose_track, summed, took_rectangle
 from ...checks.legality import require, rule
-from ...checks.problems import problem
+from ...checks.problems import HASH_FACTOR, problem
 from ...checks.shadows import is_clean
 from ...jit.elements import element, set_element
-from ...jit.memory import byte_at, fill_bytes, set_byte
+from ...jit.memory import byte_at, fill_bytes, set_byte, shift_down, wrapping_multiply
 from ...jit.panels import STRIP_COLUMNS, STRIP_ROWS, add_products
 from ...jit.routine import family, inlined, jitable, routine
 from ...state.cores import State
@@ -25,6 +26,7 @@ from ...state.logs import READ, WRITE
 from ...target.dtypes import BFLOAT16, CODES, FLOAT16, FLOAT32, INT8, INT32, NUMPY_DTYPES, UINT8, UINT32
 from ...target.memories import FRACTAL_ROWS, L0C
 from ...target.narrow_formats import NARROW_FORMATS
+from ...target.skews import ALL_UP, FIRST_SEED
 from .copies import stage_bias
 from .operands import (
     AS_TYPED,
@@ -64,10 +66,11 @@ _PARTIAL_SUMS, _LEFT, _RIGHT = FIRST + AREA - STRIP_ROWS * SUM_ROW, SECOND, THIR
 _MOST_LINES = 4096
 _ROW_MARKS, _COLUMN_MARKS = FOURTH + AREA - 2 * _MOST_LINES, FOURTH + AREA - _MOST_LINES
 FACTORS = _ROW_MARKS - _MOST_LINES * SUM_BYTES  # a float32 for each line
-_SKEW = STRIP_COLUMNS  # added to the right panel's pitch, so that its rows do not fight for the same cache sets
+_PITCH_PAD = STRIP_COLUMNS  # added to the right panel's pitch, so that its rows do not fight for the same cache sets
 _EXACT_DEPTH = 1024  # this many products of int8 add up exactly in float32
 _INT32_MIN, _INT32_MAX = -(1 << 31), (1 << 31) - 1
 _FLOAT32_DIGITS, _HF32_DIGITS_ON_910B, _HF32_DIGITS_ON_950 = 23, 11, 10  # after the point
+_ROUNDOFF = 2.0 ** -(_FLOAT32_DIGITS + 1)
 _EXPONENT = 0x7F800000
 
 NO_SUCH_PRODUCT = problem(
@@ -143,11 +146,12 @@ def require_product(dst: Tensor, left: Tensor, left_form: int, right: Tensor, ri
 def clear_panels(core: State, shape: Shape, has_gaps: bool) -> None:
     """`has_gaps` if the operands will not fill them."""
     m, n, k = shape
+    lose_track(core)
     fill_bytes(core.scratch + _ROW_MARKS, 0, m)
     fill_bytes(core.scratch + _COLUMN_MARKS, 0, n)
     if has_gaps:
         fill_bytes(core.scratch + _LEFT, 0, m * k * SUM_BYTES)
-        fill_bytes(core.scratch + _RIGHT, 0, k * (n + _SKEW) * SUM_BYTES)
+        fill_bytes(core.scratch + _RIGHT, 0, k * (n + _PITCH_PAD) * SUM_BYTES)
 
 
 @inlined
@@ -159,7 +163,7 @@ def mark_line(core: State, is_right: bool, line: int, influence: int) -> None:
 @inlined
 def panel_of(core: State, shape: Shape, is_right: bool) -> tuple[int, int, int]:
     """Its address, and the elements from one line to the next and from one k to the next."""
-    return (core.scratch + _RIGHT, 1, shape[1] + _SKEW) if is_right else (core.scratch + _LEFT, shape[2], 1)
+    return (core.scratch + _RIGHT, 1, shape[1] + _PITCH_PAD) if is_right else (core.scratch + _LEFT, shape[2], 1)
 
 
 @routine
@@ -181,6 +185,10 @@ def fill_panel(
     into = panel + (first_line * line_step + first_k * k_step) * SUM_BYTES
     down, across = (line_step, k_step) if has_k_across else (k_step, line_step)
     _unpack(CODES + form if form else source.code, into, down, across, source.address, rows, columns, pitch)
+    if form == AS_TYPED and has_k_across:
+        took_rectangle(source, first_line, rows, pitch, first_k, columns, bits // 8, is_right)
+    elif form == AS_TYPED:
+        took_rectangle(source, first_line, columns, bits // 8, first_k, rows, pitch, is_right)
     origin, length = source.address - core.scratch, ceil_div(columns * bits, 8)
     if not core.checking or is_clean(staged(core, origin, UINT8), (rows - 1) * pitch + length):
         return
@@ -207,7 +215,7 @@ def _round_to_hf32(core: State, panel: int, count: int) -> None:
 @routine
 def _add_panels(dst: Tensor, shape: Shape) -> None:
     core, (m, n, k) = dst.core, shape
-    partial, left_pitch, right_pitch = core.scratch + _PARTIAL_SUMS, k * SUM_BYTES, (n + _SKEW) * SUM_BYTES
+    partial, left_pitch, right_pitch = core.scratch + _PARTIAL_SUMS, k * SUM_BYTES, (n + _PITCH_PAD) * SUM_BYTES
     for column in range(0, n, STRIP_COLUMNS):
         for row in range(0, m, STRIP_ROWS):
             sums = dst.address + (column * m + row * STRIP_COLUMNS) * SUM_BYTES
@@ -224,6 +232,28 @@ def _add_panels(dst: Tensor, shape: Shape) -> None:
                 for lane in range(STRIP_ROWS * STRIP_COLUMNS):
                     total = element(INT32, sums, lane) + np.int32(element(FLOAT32, partial, lane))
                     set_element(INT32, sums, lane, min(max(total, _INT32_MIN), _INT32_MAX))
+
+
+@routine
+def _skew_sums(dst: Tensor, shape: Shape) -> None:
+    """Move each sum as far as two orders of adding its terms can differ. This spoils the panels."""
+    core, (m, n, k), skew = dst.core, shape, dst.core.launch.skew
+    for panel, count in ((core.scratch + _LEFT, m * k), (core.scratch + _RIGHT, k * (n + _PITCH_PAD))):
+        for index in range(count):
+            set_element(FLOAT32, panel, index, abs(element(FLOAT32, panel, index)))
+    sizes, random = core.scratch + _PARTIAL_SUMS, wrapping_multiply(core.serial * _MOST_LINES + skew, HASH_FACTOR)
+    for column in range(0, n, STRIP_COLUMNS):
+        for row in range(0, m, STRIP_ROWS):
+            fill_bytes(sizes, 0, STRIP_ROWS * SUM_ROW)
+            left, right = core.scratch + _LEFT + row * k * SUM_BYTES, core.scratch + _RIGHT + column * SUM_BYTES
+            add_products(sizes, left, k * SUM_BYTES, right, (n + _PITCH_PAD) * SUM_BYTES, k)
+            sums = dst.address + (column * m + row * STRIP_COLUMNS) * SUM_BYTES
+            for lane in range(STRIP_ROWS * STRIP_COLUMNS):
+                random = wrapping_multiply(random ^ shift_down(random, 32) ^ 1, HASH_FACTOR)
+                value, goes_up = element(FLOAT32, sums, lane), skew == ALL_UP or (skew >= FIRST_SEED and random < 0)
+                bound = 2 * (k + 1) * _ROUNDOFF * (element(FLOAT32, sizes, lane) + abs(value))
+                if bound < np.inf:
+                    set_element(FLOAT32, sums, lane, value + bound if goes_up else value - bound)
 
 
 @routine
@@ -247,21 +277,23 @@ def shape_of(core: State, m: int, n: int, k: int) -> Shape:
 
 
 @routine
-def multiply(dst: Tensor, shape: Shape, code: int, staged_bytes: int, accumulates: bool) -> None:
-    """The panels' product, into an NZ matrix in L0C. The operands, of the dtype `code`, are those staged bytes."""
+def multiply(dst: Tensor, shape: Shape, code: int, accumulates: bool) -> None:
+    """The panels' product, into an NZ matrix in L0C. The operands were of the dtype `code`."""
     core, (m, n, k) = dst.core, shape
     length = m * n * SUM_BYTES
     if accumulates and access_fractals(core, dst.region, dst.address, length, READ) < length:
         return
     if access_fractals(core, dst.region, dst.address, length, WRITE) < length:
         return
-    flow.summed(dst, m * n, staged(core, FIRST, UINT8), staged_bytes, accumulates)
+    summed(dst, m, n, code, accumulates)
     if not accumulates:
         fill_bytes(dst.address, 0, length)
     if code == FLOAT32 and core.cube.uses_hf32:
         _round_to_hf32(core, _LEFT, m * k)
-        _round_to_hf32(core, _RIGHT, k * (n + _SKEW))
+        _round_to_hf32(core, _RIGHT, k * (n + _PITCH_PAD))
     _add_panels(dst, shape)
+    if core.launch.skew and dst.code == FLOAT32:
+        _skew_sums(dst, shape)
     if core.checking:
         _mark_sums(dst, m, n)
 

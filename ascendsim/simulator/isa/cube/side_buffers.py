@@ -8,6 +8,7 @@ import numpy as np
 
 from ....chips import ASCEND_910B, ASCEND_950
 from ...access import flow
+from ...access.products import lose_track
 from ...checks.legality import require, require_code, rule
 from ...jit.elements import element, set_element
 from ...jit.memory import byte_at
@@ -143,14 +144,15 @@ def scale_panel(scales: Tensor, steps: Steps, into: int, shape: Shape, lines: in
 
 
 @routine
-def spread_sparse_panel(indices: Tensor, pitch: int, into: int, shape: Shape, lines: int) -> int:
-    """Move the elements of B from the first half of its panel to where their indices say. Returns the bytes staged.
+def spread_sparse_panel(indices: Tensor, pitch: int, into: int, shape: Shape, lines: int) -> None:
+    """Move the elements of B from the first half of its panel to where their indices say.
 
     The indices are NZ, with `pitch` lines in a strip.
     """
     core, k, strips = indices.core, shape[2], ceil_div(shape[2], PAIRED_K)
     for strip in range(strips):
         fetch(into + strip * lines * INDEX_ROW, indices, strip * pitch * INDEX_ROW, lines * INDEX_ROW)
+    lose_track(core)
     panel, _, k_step = panel_of(core, shape, True)
     for group in range(round_up(k, _GROUP) // _GROUP - 1, -1, -1):
         strip, bit = divmod(group * _KEPT * _INDEX_BITS, 8 * INDEX_ROW)
@@ -165,4 +167,3 @@ def spread_sparse_panel(indices: Tensor, pitch: int, into: int, shape: Shape, li
             for place in range(min(_GROUP, k - group * _GROUP)):
                 value = (low if place == first else 0) + (high if place == second else 0)
                 set_element(FLOAT32, panel, (group * _GROUP + place) * k_step + line, value)
-    return strips * lines * INDEX_ROW

@@ -126,8 +126,8 @@ def _step_of(m: int, n: int, unit: int) -> int:
 
 
 @inlined
-def _add_step(sums: Tensor, shape: Shape, code: int, length: int, accumulates: bool) -> None:
-    multiply(sums, shape, code, length, accumulates)
+def _add_step(sums: Tensor, shape: Shape, code: int, accumulates: bool) -> None:
+    multiply(sums, shape, code, accumulates)
     _turn_to(sums.core, M, M)
 
 
@@ -154,8 +154,8 @@ def multiply_tile(
     step = _step_of(m, n, 8 * BLOCK // element_bits(a, fields_of(a_source)[-1]))
     for done in range(0, k, step):
         shape = shape_of(core, m, n, min(step, k - done))
-        length = _take_both(a, b, a_source, b_source, shape, m, n, done, 1)
-        _add_step(sums, shape, a.code, length, accumulates != 0 or done > 0)
+        _take_both(a, b, a_source, b_source, shape, m, n, done, 1)
+        _add_step(sums, shape, a.code, accumulates != 0 or done > 0)
     note_sums(sums, m, n)
 
 
@@ -198,8 +198,8 @@ def multiply_scaled_tile(
         shape = shape_of(core, m, n, min(step, k - done))
         length = _take_both(a, b, a_source, b_source, shape, m, n, done, 1)
         length += _scale(a_scales, a_steps, FIRST + length, shape, m, done, False)
-        length += _scale(b_scales, b_steps, FIRST + length, shape, n, done, True)
-        _add_step(sums, shape, a.code, length, accumulates != 0 or done > 0)
+        _scale(b_scales, b_steps, FIRST + length, shape, n, done, True)
+        _add_step(sums, shape, a.code, accumulates != 0 or done > 0)
     note_sums(sums, m, n)
 
 
@@ -228,9 +228,9 @@ def multiply_sparse_tile(
         shape = shape_of(core, m, n, min(step, k - done))
         length = _take_both(a, b, a_source, b_source, shape, m, n, done, 2)
         pipe, first = _turn_to_reading(indices), skipped(indices, done // PAIRED_K * index_lines * INDEX_ROW)
-        length += spread_sparse_panel(first, index_lines, FIRST + length, shape, n)
+        spread_sparse_panel(first, index_lines, FIRST + length, shape, n)
         _turn_to(core, M, pipe)
-        _add_step(sums, shape, a.code, length, accumulates != 0 or done > 0)
+        _add_step(sums, shape, a.code, accumulates != 0 or done > 0)
     note_sums(sums, m, n)
 
 
