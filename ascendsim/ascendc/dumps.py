@@ -27,6 +27,8 @@ def dumped(core: Core, it: Any) -> str:
     """For a `protocol.Dump`: the elements as they lie, and then as a matrix if they are the whole of one."""
     name, values = machine.elements(core, it.region, it.address, it.dtype)
     memory, is_narrow = Region.from_address(it.region).memory, it.dtype >= CODES
+    if core._state.absent_memories >> memory & 1:
+        return ""
     values = values[: min(it.count, _MOST_DUMPED)]
     if memory == FIXPIPE_BUFFER and values.dtype == np.uint64:
         values &= _KEPT_SCALE_BITS

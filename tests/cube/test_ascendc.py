@@ -5,6 +5,8 @@ import pytest
 
 from ascendsim import ascendc, lang
 
+from .matrices import ON_950
+
 SIDE = 16
 A, B = np.random.default_rng(0).integers(-4, 5, (2, SIDE, SIDE)).astype(np.float16)
 PRODUCT = A.astype(np.float32) @ B
@@ -86,3 +88,36 @@ def test_each_kernel_of_a_file_has_the_cores_that_its_attribute_names(tmp_path, 
     for name, expected in {"c": [1, 0, 0], "m": [1, 1, 1], "v": [0, 1, 0]}.items():
         run = lang.launch(ascendc.kernel(path, name), 1, lang.InOut(np.zeros(48, np.int32)))
         assert run.outputs[0][::16].tolist() == expected
+
+
+def test_a_950s_packed_parameters_and_its_unit_between_matrices(cpp, any_compiler, capsys):
+    body = """
+        LocalTensor<half> l1(TPosition::A1, 0, 512), left(TPosition::A2, 0, 256), right(TPosition::B2, 0, 256);
+        LocalTensor<float> sums(TPosition::CO1, 0, 512);
+        DataCopy(l1, Global((__gm__ half*)a), 256);
+        DataCopy(l1[256], Global((__gm__ half*)b), 256);
+        Order<HardEvent::MTE2_MTE1>();
+        Load2DBitModeParam load;
+        load.SetMStep(1), load.SetKStep(1);
+        LoadData<TPosition::A2, TPosition::A1>(left, l1, load);
+        load.SetIfTranspose(true);
+        LoadData<TPosition::B2, TPosition::B1>(right, l1[256], load);
+        Order<HardEvent::MTE1_M>();
+        MmadBitModeParams shape(MmadParams(16, 16, 16, 0, false, true));
+        Mmad(sums, left, right, shape);
+        Mmad(sums[256], left, right, shape);
+        Order<HardEvent::M_FIX>();
+        Fixpipe(Global((__gm__ float*)c), sums, FixpipeParamsV220(16, 16, 16, 16, false, NoQuant, 0, 2, 16, 256));
+        DumpTensor(sums, 7, 512);
+    """
+    kernel = cpp("GM_ADDR a, GM_ADDR b, GM_ADDR c", body)
+    run = lang.launch(kernel, 1, A, B, lang.Output((2, SIDE, SIDE), np.float32), chip=ON_950)
+    assert not run.findings
+    np.testing.assert_array_equal(run.outputs[0], [PRODUCT, PRODUCT])
+    assert capsys.readouterr().out.count("position=L0C") == 1
+
+
+def test_sums_that_were_given_no_address_lie_at_the_start_of_l0c(cpp, any_compiler):
+    run = launch(cpp(PARAMETERS, "Multiply(a, b, c);", PARTS.replace("sums(TPosition::CO1, 0, 256)", "sums")))
+    assert not run.findings and any("L0C" in it.message for it in run.notes)
+    np.testing.assert_array_equal(run.outputs[0], PRODUCT)

@@ -162,5 +162,35 @@ def test_a_write_to_l1_from_a_vector_core_must_wait_for_its_readers(waits):
 
 def test_a_sum_is_explained_and_its_pipes_are_drawn():
     run = run_chain()
-    assert "mmad" in str(run.explain((3, 5)))
+    assert all(word in str(run.explain((3, 5))) for word in ("mmad", "dot", "a[3, 0]", "b[0, 5]"))
+    assert "L0C" in run.picture("ub").svg
     assert [it.pipe for it in run._timeline(0, 100, None) if not it.flag] == ["MTE2"] * 2 + ["MTE1"] * 2 + ["M", "FIX"]
+
+
+@pytest.mark.parametrize(("neighbour", "expected"), [(1024, set()), (512, {"out_of_bounds_write"})])
+def test_padding_past_a_placed_tensor_is_a_note_unless_another_lies_there(neighbour, expected):
+    def run(core, a, b):
+        core.placed(neighbour, 256, float32, memory=L0C)
+        core.mmad(core.placed(0, 8 * 16, float32, memory=L0C), loaded(core, a, L0A), loaded(core, b, L0B), 8, 16, 16)
+
+    done = launch(run, A, B)
+    assert kinds(done) == expected and (expected or "padding" in done.notes[0].message)
+
+
+@pytest.mark.parametrize(("second", "expected"), [(0, set()), (1, {"pipe_hazard"})])
+def test_two_loads_of_the_same_bytes_need_no_barrier(second, expected):
+    def run(core, source):
+        staged, local = loaded(core, source), core.buffer(256, float16, memory=L0A)
+        core.load_fractals(local, staged, 1)
+        core.load_fractals(local, staged[256 * second :], 1)
+
+    assert kinds(launch(run, np.stack([A, B]))) == expected
+
+
+def test_an_atomic_sum_into_memory_that_nothing_wrote_is_a_finding():
+    def run(core, a, b, c):
+        core.set_atomic_add(float32)
+        core.fixpipe(c, product(core, a, b, 16, 16, 16), 16, 16, 16, 16)
+        core.set_atomic_none()
+
+    assert "uninitialized" in kinds(launch(run, A, B, Output((16, 16), np.float32)))

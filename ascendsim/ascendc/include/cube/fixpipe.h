@@ -145,8 +145,9 @@ using FixpipeParamsC310 = FixpipeParamsArch3510<format>;
 template <class T, class U, const FixpipeConfig& config = CFG_ROW_MAJOR>
 ASCENDSIM_API void Fixpipe(const ascendsim::Tensor<T>& dst, const LocalTensor<U>& src, FixpipeParamsV220 fields) {
     if (config.format == CO2Layout::NZ) fields.dstStride *= ONE_BLK_SIZE / sizeof(PrimT<T>);
+    constexpr int ROWS_IN_A_STEP = __NPU_ARCH__ == 2201 ? BLOCK_CUBE : 1;
     ascendsim::fix(dst, src, fields, config.format,
-                   {fields.ndNum, fields.srcNdStride * BLOCK_CUBE, fields.dstNdStride});
+                   {fields.ndNum, fields.srcNdStride * ROWS_IN_A_STEP, fields.dstNdStride});
 }
 
 template <class T, class U, const FixpipeConfig& config = CFG_ROW_MAJOR>

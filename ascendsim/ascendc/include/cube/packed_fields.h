@@ -68,11 +68,11 @@ namespace AscendC {
 class Load2DBitModeParam : public ascendsim::PackedFields {
 public:
     Load2DBitModeParam() {}
-    Load2DBitModeParam(const LoadData2DParamsV2& plain)
-        : transposes_(plain.ifTranspose){ASCENDSIM_RECTANGLE_FIELDS(ASCENDSIM_PACK)} ASCENDSIM_PACKED(
-              ASCENDSIM_RECTANGLE_FIELDS, LoadData2DParamsV2) void SetIfTranspose(bool transposes) {
-        transposes_ = transposes;
+    Load2DBitModeParam(const LoadData2DParamsV2& plain) : transposes_(plain.ifTranspose) {
+        ASCENDSIM_RECTANGLE_FIELDS(ASCENDSIM_PACK);
     }
+    ASCENDSIM_PACKED(ASCENDSIM_RECTANGLE_FIELDS, LoadData2DParamsV2);
+    void SetIfTranspose(bool transposes) { transposes_ = transposes; }
     bool GetIfTranspose() const { return transposes_; }
 
 private:
@@ -82,27 +82,29 @@ private:
 struct Load3DBitModeParam : ascendsim::PackedFields {
     Load3DBitModeParam() {}
     template <class T>
-    Load3DBitModeParam(const LoadData3DParamsV2<T>& plain){
-        ASCENDSIM_WINDOW_FIELDS(ASCENDSIM_PACK)} ASCENDSIM_PACKED(ASCENDSIM_WINDOW_FIELDS, LoadData3DParamsV2<uint8_t>)
+    Load3DBitModeParam(const LoadData3DParamsV2<T>& plain) {
+        ASCENDSIM_WINDOW_FIELDS(ASCENDSIM_PACK);
+    }
+    ASCENDSIM_PACKED(ASCENDSIM_WINDOW_FIELDS, LoadData3DParamsV2<uint8_t>);
 };
 
 struct SetFMatrixBitModeParams : ascendsim::PackedFields {
     SetFMatrixBitModeParams() {}
     template <class T>
-    SetFMatrixBitModeParams(const LoadData3DParamsV2<T>& plain){ASCENDSIM_IMAGE_FIELDS(
-        ASCENDSIM_PACK)} ASCENDSIM_PACKED(ASCENDSIM_IMAGE_FIELDS,
-                                          LoadData3DParamsV2<uint8_t>) void SetPadList(const uint8_t pads[PAD_SIZE]) {
+    SetFMatrixBitModeParams(const LoadData3DParamsV2<T>& plain) {
+        ASCENDSIM_IMAGE_FIELDS(ASCENDSIM_PACK);
+    }
+    ASCENDSIM_PACKED(ASCENDSIM_IMAGE_FIELDS, LoadData3DParamsV2<uint8_t>);
+    void SetPadList(const uint8_t pads[PAD_SIZE]) {
         SetLeft(pads[0]), SetRight(pads[1]), SetTop(pads[2]), SetBottom(pads[3]);
     }
 };
 
 struct MmadBitModeParams : ascendsim::PackedFields {
     MmadBitModeParams() {}
-    MmadBitModeParams(const MmadParams& plain){
-        ASCENDSIM_MMAD_FIELDS(ASCENDSIM_PACK)} ASCENDSIM_PACKED(ASCENDSIM_MMAD_FIELDS, MmadParams)
-    operator MmadParams() const {
-        return unpacked();
-    }
+    MmadBitModeParams(const MmadParams& plain) { ASCENDSIM_MMAD_FIELDS(ASCENDSIM_PACK); }
+    ASCENDSIM_PACKED(ASCENDSIM_MMAD_FIELDS, MmadParams);
+    operator MmadParams() const { return unpacked(); }
 };
 
 template <TPosition, TPosition, class T>
