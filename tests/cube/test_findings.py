@@ -177,14 +177,13 @@ def test_padding_past_a_placed_tensor_is_a_note_unless_another_lies_there(neighb
     assert kinds(done) == expected and (expected or "padding" in done.notes[0].message)
 
 
-@pytest.mark.parametrize(("second", "expected"), [(0, set()), (1, {"pipe_hazard"})])
-def test_two_loads_of_the_same_bytes_need_no_barrier(second, expected):
+def test_a_load_into_l0_may_overwrite_an_earlier_one_without_a_barrier():
     def run(core, source):
         staged, local = loaded(core, source), core.buffer(256, float16, memory=L0A)
         core.load_fractals(local, staged, 1)
-        core.load_fractals(local, staged[256 * second :], 1)
+        core.load_fractals(local, staged[256:], 1)
 
-    assert kinds(launch(run, np.stack([A, B]))) == expected
+    assert kinds(launch(run, np.stack([A, B]))) == set()
 
 
 def test_an_atomic_sum_into_memory_that_nothing_wrote_is_a_finding():

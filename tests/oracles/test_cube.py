@@ -35,7 +35,9 @@ class Program:
         self.pick = pick = random.Random(seed)
         self.blocks, self.care = pick.choice([1, 2]), pick.choice([0.8, 0.95, 1])
         self.cores = range(self.blocks * CORES_IN_BLOCK)
-        self.pipes = [Pipes(("S", "V"), VECTOR_PIPES if core % CORES_IN_BLOCK else CUBE_PIPES) for core in self.cores]
+        self.pipes = [
+            Pipes(("S", "V", "MTE1"), VECTOR_PIPES if core % CORES_IN_BLOCK else CUBE_PIPES) for core in self.cores
+        ]
         self.source, self.history, self.unordered = Source("g"), [], set()
         for name, dtype in BUFFERS.items():
             self.source.add(f"{name} = core.buffer({SLOTS * TILE}, {dtype}, '{name}', memory={name.upper()})")

@@ -19,7 +19,7 @@ PIPE_TABLE = (
     Pipe("MTE2"),
     Pipe("MTE3"),
     Pipe("ALL"),
-    Pipe("MTE1"),
+    Pipe("MTE1", in_order_on=tuple(ARCHITECTURES)),  # the vendor's examples load over an earlier load's padding
     Pipe("M"),
     Pipe("FIX", has_own_event=True),
 )

@@ -28,4 +28,4 @@ class TrafficOnly:
     def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
         raise RuntimeError("a launch under TritonMode is not replayed; simulate an `ascendsim.triton.operator` instead")
 
-    explain = writers = timeline = layout = _refuse
+    explain = writers = timeline = layouts = _refuse

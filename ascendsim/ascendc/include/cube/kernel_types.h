@@ -68,6 +68,6 @@ static ASCENDSIM_API void run_on_what_it_uses() {
 
 }  // namespace ascendsim
 
-#define KERNEL_TASK_TYPE_DEFAULT(type) ::ascendsim::run_on(type, ::ascendsim::Declared::BY_DEFAULT)
+#define KERNEL_TASK_TYPE_DEFAULT(type) ::ascendsim::run_on(type, ::ascendsim::Declared::BY_DEFAULT);
 #define KERNEL_TASK_TYPE(key, type) \
-    (TILING_KEY_IS(key) ? ::ascendsim::run_on(type, ::ascendsim::Declared::FOR_ITS_KEY) : void())
+    (TILING_KEY_IS(key) ? ::ascendsim::run_on(type, ::ascendsim::Declared::FOR_ITS_KEY) : void());

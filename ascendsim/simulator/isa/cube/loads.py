@@ -1,12 +1,9 @@
 """Loading whole fractals into L0A and L0B, as they are or transposed."""
 
 from ....chips import ASCEND_950
-from ...access import signals
 from ...access.memory import issue
 from ...checks.legality import require, require_code, rule
-from ...checks.shadows import first_marked
 from ...jit.elements import size_of
-from ...jit.memory import same_bytes
 from ...jit.routine import inlined, routine
 from ...state.cores import State
 from ...state.handles import Tensor
@@ -47,12 +44,6 @@ def move_fractals(dst: Tensor, start: int, src: Tensor, origin: int, fractals: i
     target, source = dst.address + start * FRACTAL, src.address + origin * FRACTAL
     length = fractals * FRACTAL
     if _holds(dst.region, target, length) and _holds(src.region, source, length):
-        if (
-            dst.core.checking
-            and same_bytes(target, source, length)
-            and first_marked(dst.region, target, target + length) == target + length
-        ):
-            signals.wait_inside(dst.core, dst.core.pipe, dst.core.pipe)  # two equal loads may land in either order
         transfer(dst.core, dst.region, target, src.region, source, length)
     else:
         fetch(FIRST, src, origin * FRACTAL, length)
