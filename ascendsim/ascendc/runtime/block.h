@@ -127,6 +127,7 @@ namespace simt {
 void make_declared_arrays(Block& block);
 void show_place(Block& block);  // in threadIdx and the like
 void tick(Block& block);
+Site* site_in_thread(Block& block, const Frame* frame, const char* what);
 enum class Access { INPUT, LOAD, STORE };
 void keep_in_step(Block& block, uint64_t address, Place place, Access access, const Frame* frame);
 }  // namespace simt

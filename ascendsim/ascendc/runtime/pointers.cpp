@@ -13,7 +13,7 @@ namespace ascendsim {
 namespace {
 
 constexpr char RAW_POINTER[] = "a raw pointer";
-constexpr size_t BYTES_PER_STEP = 4096, RECENT_SITES = 1024;
+constexpr size_t BYTES_PER_STEP = 4096;
 constexpr Word LARGE_BYTES = 1 << 21;
 
 View view_at(uint64_t address, size_t width) {
@@ -102,24 +102,10 @@ bool is_read_unchecked(const Block& block, Place place) {
     return facts::UNCHECKED_READS >> (facts::ROLES * word_at(block.state, layouts::STATE_CHECKING) + role) & 1;
 }
 
-// A loop comes to its access again and again with one call stack, which is quicker to compare than to look up.
-Site* site_of_access(Block& block, const Frame* frame) {
-    static Site* recent[RECENT_SITES];
-    Site*& site = recent[frame->return_address % RECENT_SITES];
-    const Frame* outer = frame;
-    Word depth = 0;
-    while (site && depth < site->depth && outer < block.locals.entry_frame &&
-           site->frames[depth] == static_cast<Word>(outer->return_address)) {
-        outer = outer->caller, ++depth;
-    }
-    bool is_same = site && depth == site->depth && outer >= block.locals.entry_frame;
-    return is_same ? site : site = site_of(block, frame, RAW_POINTER);
-}
-
 // Apart from its caller, whose frame a waiting thread keeps.
 __attribute__((noinline)) void checked_access(Block& block, Range range, Place place, bool is_store,
                                               const Frame* frame) {
-    Site* site = site_of_access(block, frame);
+    Site* site = block.team ? simt::site_in_thread(block, frame, RAW_POINTER) : site_of(block, frame, RAW_POINTER);
     if (!is_store) {
         return for_each_scalar(
             range, [&](uint64_t address, auto bits) { fetch_scalar<decltype(bits)>(block, site, address); });

@@ -21,8 +21,6 @@ ASCENDSIM_AXES(gridDim)
 
 namespace ascendsim::simt {
 
-constexpr size_t WATCHED_ACCESSES = 251;
-
 enum class Status { NEW, IN_STEP, READY, AT_MEETING, AT_BARRIER, ENDED };
 
 struct Thread {
@@ -37,6 +35,15 @@ struct Thread {
     std::unique_ptr<Paused> paused;
 };
 
+// What a line that accesses a large allocation has done lately.
+struct Line {
+    uint64_t addresses[WARP];  // of each lane
+    Word turn;
+    bool was_scattered, gives_way;  // the first lane decides for its warp, so that all keep together
+};
+
+constexpr size_t RECENT_SITES = 127;
+
 struct Team {
     Shape shape, grid;
     void (*body)(const void*);
@@ -48,15 +55,17 @@ struct Team {
     std::vector<char> spare_stack;
     jmp_buf scheduler;
     bool has_fenced = false;
-    bool is_in_order;                               // whether threads take their turns by number
-    Word steps_left = 0, loads_since_store = 0;     // of the warp that is running
-    uint64_t last_accesses[WATCHED_ACCESSES] = {};  // by their place in the code
+    bool is_in_order;                            // whether threads take their turns by number
+    Word steps_left = 0, loads_since_store = 0;  // of the warp that is running
+    Word turn = 0;
+    Site* recent_sites[RECENT_SITES] = {};
+    std::vector<Line> lines;  // by their place in the code
 };
 
 namespace {
 
 constexpr Word TICKS_IN_A_TURN = 64, STEPS_OF_A_WARP = 1 << 16, MOST_LOADS_IN_STEP = 1 << 12;
-constexpr uint64_t NEAR_BYTES = 128;
+constexpr uint64_t NEAR_BYTES = 128, WATCHED_LINES = 127;
 constexpr size_t STACK_MARGIN = 512;
 
 // The launch in which some thread has fenced. From then on, its atomics order the accesses around them.
@@ -94,7 +103,7 @@ bool is_last_lane(const Team& team, Word number) {
 
 void show_turn(Block& block, Team& team, Word number) {
     state_word(block, layouts::STATE_THREAD) = team.number = number;
-    team.ticks = 0;
+    team.ticks = 0, ++team.turn;
     Shape index = position(number, team.shape);
     ASCENDSIM_SHOW(threadIdx, index);
 }
@@ -246,21 +255,39 @@ void tick(Block& block) {
     if (++block.team->ticks >= TICKS_IN_A_TURN) pause(Status::READY, nullptr);
 }
 
-// Before an access far from the last one of its line, the rest of the warp has a turn, as on the chip. So the host has
-// time to fetch it, and a loop that strides over other threads' elements touches them in runs.
+// Threads come to an access again and again, and only their own frames can differ.
+Site* site_in_thread(Block& block, const Frame* frame, const char* what) {
+    Team& team = *block.team;
+    Site*& site = team.recent_sites[frame->return_address % RECENT_SITES];
+    const Frame *outer = frame, *shared = reinterpret_cast<const Frame*>(team.stack_top);
+    for (Word depth = 0; site && depth < site->depth && outer < shared; outer = outer->caller, ++depth) {
+        if (site->frames[depth] != static_cast<Word>(outer->return_address)) break;
+    }
+    return outer >= shared ? site : site = site_of(block, frame, what);
+}
+
+// A thread lets the rest of its warp have a turn, as on the chip, when its loop comes round to strided elements or when
+// the lanes' elements are scattered. The first are then touched in runs, and the host has time to fetch the second.
 void keep_in_step(Block& block, uint64_t address, Place place, Access access, const Frame* frame) {
     Team& team = *block.team;
-    uint64_t& last = team.last_accesses[frame->return_address % WATCHED_ACCESSES];
+    if (!team.is_in_order) return;
+    if (team.lines.empty()) team.lines.resize(WATCHED_LINES);
+    Line& line = team.lines[frame->return_address % WATCHED_LINES];
+    size_t lane = team.number % size_t{WARP};
+    auto is_far = [&](uint64_t other) { return address - other + NEAR_BYTES > 2 * NEAR_BYTES; };
+    bool is_new_turn = line.turn != team.turn, has_jumped = is_far(std::exchange(line.addresses[lane], address));
+    if (is_new_turn && lane == 0) line.gives_way = line.was_scattered;
+    if (is_new_turn && lane != 0) line.was_scattered = is_far(line.addresses[lane - 1]);
     // A loop that only loads may be polling, which shows only while one thread runs alone.
     if (access != Access::INPUT) team.loads_since_store = access == Access::STORE ? 0 : team.loads_since_store + 1;
     bool may_poll = access == Access::LOAD && team.loads_since_store > MOST_LOADS_IN_STEP;
-    if (address - last + NEAR_BYTES > 2 * NEAR_BYTES && team.is_in_order && !may_poll) {
+    if (has_jumped && (!is_new_turn || line.gives_way) && !may_poll) {
         __builtin_prefetch(reinterpret_cast<void*>(place.address));
         __builtin_prefetch(reinterpret_cast<void*>(address), true);
         team.threads[team.number].status = Status::IN_STEP, --team.steps_left;
         wait_for_turn(block, team);
     }
-    last = address;
+    line.turn = team.turn;
 }
 
 void require_threads(Word most) {
