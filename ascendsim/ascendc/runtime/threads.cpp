@@ -275,15 +275,20 @@ void keep_in_step(Block& block, uint64_t address, Place place, Access access, co
     Line& line = team.lines[frame->return_address % WATCHED_LINES];
     size_t lane = team.number % size_t{WARP};
     auto is_far = [&](uint64_t other) { return address - other + NEAR_BYTES > 2 * NEAR_BYTES; };
-    bool is_new_turn = line.turn != team.turn, has_jumped = is_far(std::exchange(line.addresses[lane], address));
+    auto prefetch = [&](uint64_t distance) {
+        __builtin_prefetch(reinterpret_cast<void*>(place.address + distance));
+        __builtin_prefetch(reinterpret_cast<void*>(address + distance), true);
+    };
+    uint64_t before = std::exchange(line.addresses[lane], address);
+    bool is_new_turn = line.turn != team.turn, has_jumped = is_far(before);
+    if (has_jumped && !line.was_scattered) prefetch(address - before);  // for its next pass
     if (is_new_turn && lane == 0) line.gives_way = line.was_scattered;
     if (is_new_turn && lane != 0) line.was_scattered = is_far(line.addresses[lane - 1]);
     // A loop that only loads may be polling, which shows only while one thread runs alone.
     if (access != Access::INPUT) team.loads_since_store = access == Access::STORE ? 0 : team.loads_since_store + 1;
     bool may_poll = access == Access::LOAD && team.loads_since_store > MOST_LOADS_IN_STEP;
     if (has_jumped && (!is_new_turn || line.gives_way) && !may_poll) {
-        __builtin_prefetch(reinterpret_cast<void*>(place.address));
-        __builtin_prefetch(reinterpret_cast<void*>(address), true);
+        prefetch(0);
         team.threads[team.number].status = Status::IN_STEP, --team.steps_left;
         wait_for_turn(block, team);
     }
