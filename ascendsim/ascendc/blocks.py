@@ -193,5 +193,13 @@ class _Block(Answers):
         message = f"{name or self._subject} brings its pool's buffers to {total} bytes, but the pool holds {room}"
         self._device.report(finding_at(self._site, Kind.UB_OVERFLOW, message, core=self._core.id, tensor=name))
 
+    def caution(self, predicate: int, *_: int) -> None:
+        if self._site_address not in self._reported:
+            self._reported.add(self._site_address)
+            message = f"{self._subject} {text_at(predicate)}"
+            self._device.report(
+                finding_at(self._site, Kind.ILLEGAL_INSTRUCTION, message, core=self._core.id), note=True
+            )
+
     def dump(self, details: int, *_: int) -> None:
         self._write(dumped(self._core, protocol.Dump.from_address(details)))

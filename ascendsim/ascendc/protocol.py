@@ -31,6 +31,7 @@ class Request(IntEnum):
     OVERFLOW = auto()
     NARROWING = auto()
     POOL_OVERFLOW = auto()
+    CAUTION = auto()
     PRINT = auto()
     DUMP = auto()
     START_AGAIN = auto()

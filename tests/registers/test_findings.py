@@ -275,3 +275,21 @@ def test_other_pipes_meet_only_the_lanes_of_a_load_that_are_used(cpp, any_compil
     assert not apart.findings and np.array_equal(apart.outputs[0], floats(32) + 1)
     hazard = only(shared.findings, "pipe_hazard")
     assert {mark(hazard.location), mark(hazard.other)} == {"load", "copy"}
+
+
+def test_squeezes_and_their_stores_must_alternate(cpp, any_compiler):
+    squeeze = "Squeeze<float, Reg::GatherMaskMode::STORE_REG>({0}, a, half);  // {0}\n".format
+    store = "StoreUnAlign(y, {}, held);".format
+    start = """UnalignReg held;
+    MaskReg half = CreateMask<float, MaskPattern::H>();
+    LoadAlign(a, x);
+    ClearSpr<SpecialPurposeReg::AR>();
+    """
+    orders = {
+        "apart": squeeze("b") + store("b") + squeeze("c") + store("c"),
+        "together": squeeze("b") + squeeze("c") + store("b") + store("c"),
+    }
+    launch = framed(cpp, {name: f"{start}{it}StoreUnAlignPost(y, held);" for name, it in orders.items()})
+    apart, together = (launch(name, floats(64)) for name in orders)
+    assert not apart.findings and not together.findings
+    assert [mark(it.location) for it in (*apart.notes, *together.notes) if it.kind == "illegal_instruction"] == ["c"]

@@ -111,6 +111,10 @@ void halt(Block& block, Request request, const Site* site, Word a, Word b) {
 
 void refuse(const char* what) { halt(current(), Request::REFUSE, site_of(current(), ASCENDSIM_FRAME), word(what)); }
 
+void caution(const char* predicate) {
+    ask(current(), Request::CAUTION, site_of(current(), ASCENDSIM_FRAME), word(predicate));
+}
+
 void start_again(Word cubes, Word vectors) {
     ask(current(), Request::START_AGAIN, nullptr, cubes, vectors, locals().declared);
     unwind(current());

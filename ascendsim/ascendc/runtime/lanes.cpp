@@ -206,6 +206,11 @@ void squeeze(const Operand& dst, const Operand& src, const Vector& mask, bool ke
     result.follow(std::max(source.last_load, on.last_load()));
     result.write(dst);
     if (keeps_length) {
+        if (!unit().unstored.empty()) {
+            caution(
+                "with STORE_REG follows another that is not stored yet, and the vendor's manual needs each to be "
+                "followed by its StoreUnAlign. Here they are paired in order");
+        }
         unit().squeezed += unit().unstored.emplace_back(kept * src.size);
         unit().squeezed_mark = std::max(unit().squeezed_mark, doubt);
         if (doubt >= facts::FIRST_EARLY_MARK) use(std::exchange(unit().squeezed_mark, 0));
