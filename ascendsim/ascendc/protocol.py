@@ -6,7 +6,8 @@ from enum import IntEnum, auto
 # Pointers into global memory and the UB lie in one reserved range of addresses: first a span for each allocation,
 # with the allocation in its middle, and then a window on the UB for each buffer.
 ALLOCATIONS = 512
-ALLOCATION_SPAN = 1 << 36
+# No power of two, or a wild index such as 2**32 would land right in a neighbour. All the spans fill whole windows.
+ALLOCATION_SPAN = (1 << 36) + (317 << 23)
 WINDOWS = 8190
 WINDOW_SPAN = 1 << 32
 RESERVED_BYTES = ALLOCATIONS * ALLOCATION_SPAN + (WINDOWS + 2) * WINDOW_SPAN

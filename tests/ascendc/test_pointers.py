@@ -158,3 +158,10 @@ def test_each_block_keeps_its_statics_its_pipe_and_its_arguments_across_a_barrie
         run = lang.launch(kernel, 4, out((4, 8), np.int64), 10, schedule=schedule)
         assert not run.findings
         assert run.outputs[0][:, :4].tolist() == [[100 + core, core, 10 * core, 1] for core in range(4)]
+
+
+@pytest.mark.parametrize("row", [2**32, -(2**32), 2**33])
+def test_a_wild_index_does_not_land_in_another_tensor(cpp, any_compiler, row):
+    kernel = cpp("__gm__ float* w, __gm__ float* x, __gm__ float* y, __gm__ float* z, int64_t row", "*y = x[4 * row];")
+    run = lang.launch(kernel, 1, floats(4), floats(4), lang.InOut(floats(4)), floats(4), row)
+    assert run.findings[0].kind == "out_of_bounds_read"
