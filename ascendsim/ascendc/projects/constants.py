@@ -37,6 +37,11 @@ def _value(node: ast.expr) -> Any:
     raise ValueError(f"{ast.unparse(node)} is no number or macro")
 
 
+def without_unknown_names(text: str) -> str:
+    """Without those arguments of a call, after its first, that are a name with no value."""
+    return re.sub(r",\s*([A-Za-z_]\w*)\s*(?=[,)])", lambda it: it[0] if it[1] in _NAMES else "", text)
+
+
 def values_of(text: str) -> list[Any]:
     """Each of the comma-separated items. A call becomes a tuple of its name and arguments. Raises ValueError."""
     text = re.sub(r"\b(0x[\da-f]+|\d+)[ul]+\b", r"\1", text.replace("'", ""), flags=re.IGNORECASE)

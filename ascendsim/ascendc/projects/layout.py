@@ -121,10 +121,11 @@ class Layout:
         return [self.repository / it for it in _COMMON] if self.repository else []
 
     def host_include(self) -> tuple[Path, ...]:
-        own = [self.folder / "op_host", self.folder, self.folder / "op_kernel", self.folder.parent]
+        around = [self.folder, self.folder / "op_kernel", self.folder.parent, *filter(None, [self.repository])]
         common = [it / part for it in self._common() for part in ("", "op_host", "op_api")]
         borrowed = [it / "op_host" for it in self.dependencies]
-        return _existing([*own, *filter(None, [self.repository]), *common, *borrowed])
+        # "op_host/x.h" is the repository's common header, even where the operator has one of that name.
+        return _existing([self.folder / "op_host", *self._common(), *around, *common, *borrowed])
 
     def kernel_source(self, architecture: int, stem: str | None) -> Path:
         """`stem` is the definition's opFile."""

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from ..building import Built, Unit, preprocess, stamps_of
 from ..compilers import Compiler
 from ..errors import BuildError
-from .constants import values_of
+from .constants import values_of, without_unknown_names
 from .layout import squeezed
 from .toolkit import kernel_type
 
@@ -121,7 +121,8 @@ class Survey:
         if key:
             return Instance(function, {}, problem="it has more bits than ASCENDC_TPL_ARGS_DECL declares")
         instance = Instance(f"{function}<{', '.join(arguments.values())}>", arguments)
-        for selection in map(self._items, self._marks["select"]):
+        # The vendor's build takes only the numbers from a selection, so one may list a macro that nothing defines.
+        for selection in (self._items(without_unknown_names(it)) for it in self._marks["select"]):
             narrowed = [Parameter.of(*it) for it in selection if it[0] in ("uint", "plain", "type")]
             if all(it.name not in values or values[it.name] in it.values for it in narrowed):
                 settings = {it[0]: it[1] for it in selection if len(it) == 2}

@@ -1,6 +1,7 @@
 // The bounded forms of the C library's functions. Each refuses where the destination is too small.
 #pragma once
 
+#include <cstdarg>
 #include <cstdio>
 #include <cstring>
 
@@ -31,6 +32,11 @@ inline errno_t strcat_s(char* to, size_t room, const char* from) {
     return strcpy_s(to + used, room - used, from);
 }
 
+inline int vsnprintf_s(char* to, size_t room, size_t most, const char* format, va_list values) {
+    room = most < room ? most + 1 : room;
+    int length = std::vsnprintf(to, room, format, values);
+    return static_cast<size_t>(length) < room ? length : -1;
+}
 template <class... Values>
 int snprintf_s(char* to, size_t room, size_t most, const char* format, Values... values) {
     room = most < room ? most + 1 : room;

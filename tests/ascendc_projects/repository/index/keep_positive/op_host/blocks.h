@@ -1,0 +1,1 @@
+#error the repository has a header of this name, which comes first
