@@ -15,6 +15,7 @@ from typing import NamedTuple
 from ..chips import ASCEND_910B, ASCEND_950
 from . import cache
 from .compilers import LANGUAGE, Compiler
+from .conditionals import rewrite_conditionals
 from .diagnostics import build_error
 from .generation import INCLUDE, generated
 from .kernel_types import CUBE_CODE, Builds, builds_of, has_cube_code, rewrite_kernel_types
@@ -102,8 +103,11 @@ def compile_unit(compiler: Compiler, unit: Unit) -> Built:
     words = [*LANGUAGE, *compiler.watching, "-w"]
 
     def fill(folder: Path) -> None:
-        (folder / "unit.ii").write_bytes(text)
-        done = compiler.run([*words, "-c", folder / "unit.ii", "-o", folder / "unit.o"])
+        tried, mended = None, text
+        while mended != tried:
+            (folder / "unit.ii").write_bytes(tried := mended)
+            done = compiler.run([*words, "-c", folder / "unit.ii", "-o", folder / "unit.o"])
+            mended = rewrite_conditionals(tried, done.stderr) if unit.architecture else tried
         if done.returncode:
             raise build_error(unit.source, done.stderr)
         (folder / "unit.ii").unlink()

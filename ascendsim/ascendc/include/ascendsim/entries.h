@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ascendsim/bridge.h"
+#include "ascendsim/conditionals.h"
 #include "cube/kernel_types.h"
 #include "simt/shared.h"
 
