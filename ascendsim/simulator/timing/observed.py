@@ -8,7 +8,7 @@ from ...findings import Location
 from ..checks.order import pair_of
 from ..state.sites import site_at
 from ..target.memories import BLOCK
-from ..target.pipes import PIPES, S
+from ..target.pipes import ALL, PIPES, S
 from .profiler import Profiler
 from .tallies import Line
 
@@ -81,5 +81,5 @@ class Observed:
             > _LEAST_UNORDERED * self.turns(first, second)
             for first in range(PIPES)
             for second in range(first + 1, PIPES)
-            if S not in (first, second) and self.turns(first, second)
+            if not {S, ALL} & {first, second} and self.turns(first, second)
         }
