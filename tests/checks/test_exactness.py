@@ -456,18 +456,22 @@ def test_undefined_padding_may_be_added_into_a_workspace(used, found):
     assert kinds(launch(accumulate, 1, X, Workspace(8, np.float32), Output(used, np.float32))) == found
 
 
-@pytest.mark.parametrize(("used", "found"), [(4, []), (5, ["uninitialized"])])
-def test_zeros_may_be_added_into_a_workspace_that_was_never_written(used, found):
+@pytest.mark.parametrize(
+    ("data", "used", "found"), [(4, 4, []), (8, 4, []), (8, 5, ["uninitialized"]), (9, 4, ["uninitialized"])]
+)
+def test_padding_may_be_added_into_a_workspace_that_was_never_written(data, used, found):
     @kernel(compiled=False)
-    def accumulate(core, x, total, y):
-        padded = core.buffer(8, float32)
-        core.data_copy_pad(padded, x, 4, 0, 4, 0)
+    def accumulate(core, total, y):
+        padded = core.buffer(16, float32)
+        core.duplicate(padded, 0, 16)
+        core.pipe_barrier(ALL)
+        core.duplicate(padded, 1, data)
         store(core, total, padded, 4)
         core.pipe_barrier(ALL)
         core.set_atomic_add(float32)
-        core.data_copy(total, padded, 8)
+        core.data_copy(total, padded, 16)
         core.set_atomic_none()
         core.pipe_barrier(ALL)
         store(core, y, load(core, total, used), used)
 
-    assert kinds(launch(accumulate, 1, X, Workspace(8, np.float32), Output(used, np.float32))) == found
+    assert kinds(launch(accumulate, 1, Workspace(16, np.float32), Output(used, np.float32))) == found

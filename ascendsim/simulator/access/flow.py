@@ -17,7 +17,7 @@ from ..checks.shadows import (
     put_marks,
 )
 from ..checks.undefined import report_scalar_used
-from ..jit.bitmaps import bit_at
+from ..jit.bitmaps import bit_at, find_bit
 from ..jit.elements import element, load_bits, size_log2, size_of
 from ..jit.memory import byte_at, fill_bytes, move_bytes, set_byte
 from ..jit.routine import inlined, routine
@@ -28,6 +28,7 @@ from ..state.loops import ACCUMULATING, ONLY_SCALAR, TENSORS, form_of, has_secon
 from ..state.origins import CLEAN, SPOILED, is_undefined
 from ..state.regions import WORKSPACE, Region, is_local
 from ..target.dtypes import UINT32
+from ..target.memories import BLOCK
 from . import trace
 from .bit_masks import merge_bit_marks
 from .trace import NO_TAG, place_of, record_flow
@@ -110,14 +111,17 @@ def _combine_marks(
 ) -> None:
     """In a workspace the marks travel on. Only data that is lost in unwritten memory is reported at once.
 
-    Zeros and undefined values are no such data: kernels add padding into padding.
+    Kernels add padding into padding: zeros, undefined values, or the rest of a block that lands on written bytes.
     """
     end, shadow = start + length, target.shadow
     hole = first_marked(target, start, end)
     while hole < end:
         given = origin + hole - start
         is_data = byte_at(given, 0) != 0 and first_marked(source, given, given + 1) > given
-        if is_data and byte_at(shadow.marks, hole - shadow.start) == CLEAN:
+        block = hole - (hole - start) % BLOCK
+        low, high = block - shadow.start, min(block + BLOCK, end) - shadow.start
+        is_padding = not is_data or find_bit(shadow.clean, low, high, 1) < high
+        if not is_padding and byte_at(shadow.marks, hole - shadow.start) == CLEAN:
             hole -= (hole - start) & (1 << shift) - 1
             break
         hole = first_marked(target, hole + 1, end)
