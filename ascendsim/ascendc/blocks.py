@@ -6,9 +6,11 @@ import signal
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+import numpy as np
+
 from ..chips import ub_capacity
 from ..findings import Finding, Kind
-from ..simulator.language import Core, Device
+from ..simulator.language import Core, Device, GlobalTensor
 from ..simulator.runtime.launchable import NeedsOtherCores
 from ..simulator.state.sites import Site
 from ..simulator.target.cores import MIXES, Mix
@@ -17,6 +19,7 @@ from .dumps import dumped
 from .errors import NotModelledError
 from .loading import AddressSpace, Runtime
 from .stacks import UNNAMED
+from .symbols import constant_at
 
 _NULL_BYTES = 1 << 20  # an address below this came from a null pointer, or is a bare offset in the UB
 _STORE = re.compile(r"\]\s*(?:[-+*/%&|^]|<<|>>)?=[^=]")
@@ -66,6 +69,7 @@ class NativeLaunch:
         self._entries = entry, cube_entry or entry
         self.runtime, self.device, self.write = runtime, device, write
         self.reported: set[int] = set()
+        self.constants: dict[int, GlobalTensor] = {}  # by their addresses in the kernel's library
         self._kept = ctypes.create_string_buffer(arguments), space
         self._launch = protocol.Launch(
             entry=entry,
@@ -143,7 +147,7 @@ class _Block(Answers):
     def __init__(self, launch: NativeLaunch, core: Core) -> None:
         super().__init__(launch.runtime, launch.write)
         self._device, self._core, self._reported = launch.device, core, launch.reported
-        self._launch = launch._launch
+        self._launch, self._constants = launch._launch, launch.constants
 
     def _halt(self, kind: Kind, message: str) -> NoReturn:
         machine.halt(self._core, finding_at(self._site, kind, message, core=self._core.id))
@@ -165,6 +169,19 @@ class _Block(Answers):
 
     def no_memory(self, address: int, *_: int) -> None:
         self._halt(Kind.OUT_OF_BOUNDS_READ, f"{self._subject} was given {_described(address)}")
+
+    def find_constant(self, origin: int, address: int, place: int, *_: int) -> None:
+        """A `constexpr __gm__` table is an input that comes with the kernel."""
+        if not (constant := constant_at(origin)):
+            return
+        symbol, start, size = constant
+        if start not in self._constants:
+            name = self._runtime.demangled(symbol).rpartition("::")[2]
+            content = np.frombuffer(bytearray(ctypes.string_at(start, size)), np.uint8)
+            self._constants[start] = self._device.input(name, content)
+        table = self._constants[start]
+        words = (ctypes.c_int64 * 2).from_address(place)
+        words[0], words[1] = machine.region_of(table), machine.array_of(table).ctypes.data + address - start
 
     def wild_access(self, address: int, is_store: int, *_: int) -> None:
         kind, verb = (Kind.OUT_OF_BOUNDS_WRITE, "writes") if is_store else (Kind.OUT_OF_BOUNDS_READ, "reads")

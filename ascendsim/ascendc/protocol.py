@@ -26,6 +26,7 @@ class Request(IntEnum):
     SIGNAL = auto()
     ENDLESS = auto()
     NO_MEMORY = auto()
+    FIND_CONSTANT = auto()
     WILD_ACCESS = auto()
     STACK_OVERRUN = auto()
     BAD_INDEX = auto()

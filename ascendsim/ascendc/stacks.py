@@ -2,7 +2,6 @@
 
 import ctypes
 import functools
-import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -12,6 +11,7 @@ from ..simulator.state.sites import Site
 from . import protocol
 from .line_tables import Frame, frame_at
 from .sources import is_ours, is_users, lines_from
+from .symbols import library_at
 
 _OPERATOR = re.compile(r"\boperator(\(\)|\[\]|[-+*/<>=!&|]+)")
 _BRACKETED = re.compile(r"<[^<>()]*>|\([^<>()]*\)")
@@ -26,17 +26,12 @@ _STATEMENT_LINES = 3
 UNNAMED = "the kernel"  # the instruction of a site that is no call of the API
 
 
-class _Library(ctypes.Structure):
-    _fields_ = (("file", ctypes.c_char_p), ("base", ctypes.c_int64), ("rest", ctypes.c_int64 * 2))
-
-
 @functools.cache
 def _frame(address: int) -> Frame | None:
-    library = _Library()
-    if not ctypes.CDLL(None).dladdr(ctypes.c_int64(address), ctypes.byref(library)):
+    if not (library := library_at(address)):
         return None
-    path = Path(os.fsdecode(library.file))
-    return frame_at(path, address - 1 - library.base) if _has_hooks(path) else None  # the call is just before
+    path, base = library
+    return frame_at(path, address - 1 - base) if _has_hooks(path) else None  # the call is just before
 
 
 @functools.cache

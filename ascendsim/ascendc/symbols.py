@@ -1,6 +1,8 @@
-"""The functions that a library takes from elsewhere."""
+"""The functions that a library takes from elsewhere, and the constants that it holds."""
 
+import ctypes
 import functools
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,6 +20,35 @@ _WATCHED_OR_HARMLESS = re.compile(
     r"|__gxx_personality_v0|_Unwind_Resume|__cxa_(?:guard_abort|begin_catch)|_ZSt9terminatev"
     r"|_ZNSt8ios_base4Init[CD]1Ev|_ZSt21ios_base_library_initv|_ZTVN10__cxxabiv1\w+"
 )
+
+
+class _Library(ctypes.Structure):
+    _fields_ = (("file", ctypes.c_char_p), ("base", ctypes.c_int64), ("rest", ctypes.c_int64 * 2))
+
+
+def library_at(address: int) -> tuple[Path, int] | None:
+    """Its file, and the address at which it is loaded."""
+    library = _Library()
+    is_found = ctypes.CDLL(None).dladdr(ctypes.c_int64(address), ctypes.byref(library))
+    return (Path(os.fsdecode(library.file)), library.base) if is_found else None
+
+
+@functools.cache
+def constant_at(address: int) -> tuple[str, int, int] | None:
+    """The symbol, the start and the size of the constant that holds this address."""
+    from elftools.elf.elffile import ELFFile
+
+    if not (library := library_at(address)):
+        return None
+    path, base = library
+    with path.open("rb") as stream:
+        file = ELFFile(stream)
+        constants = file.get_section_index(".rodata")
+        for symbol in file.get_section_by_name(".symtab").iter_symbols():
+            start = base + symbol["st_value"]
+            if symbol["st_shndx"] == constants and start <= address < start + symbol["st_size"]:
+                return symbol.name, start, symbol["st_size"]
+    return None
 
 
 def imported_symbols(library: Path) -> list[str]:

@@ -66,6 +66,29 @@ def test_an_overrun_is_reported_and_the_kernel_runs_on(cpp):
     assert run.outputs[0].tolist() == [0, 1, 2, 3]
 
 
+def test_a_constant_table_is_global_memory(cpp):
+    kernel = cpp(
+        "__gm__ float* y",
+        """
+        GlobalTensor<float> source, target;
+        source.SetGlobalBuffer((__gm__ float*)steps + 8);
+        target.SetGlobalBuffer(y);
+        LocalTensor<float> local(TPosition::VECCALC, 0, 32);
+        DataCopy(local, source, 8);
+        DataCopy(local[8], source, 16);  // overrun
+        PipeBarrier<PIPE_ALL>();
+        local.SetValue(7, source.GetValue(1));
+        DataCopy(target, local, 8);
+        """,
+        "constexpr __gm__ float steps[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10};",
+    )
+    run = lang.launch(kernel, 1, out(8))
+    (overrun,) = run.findings
+    assert (overrun.kind, mark(overrun.location), overrun.tensor) == ("out_of_bounds_read", "overrun", "steps")
+    assert run.outputs[0].tolist() == [8, 9, 10, 0, 0, 0, 0, 9]
+    assert "steps[" in str(run.explain(2))
+
+
 def test_a_race_is_judged_by_the_stored_bits_and_not_the_old_ones(cpp):
     kernel = cpp("__gm__ int32_t* y, int scale", "\ny[0] = GetBlockIdx() * scale;  // here\n")
     assert mark(only(lang.launch(kernel, 2, out(1, np.int32), 1).findings, "race").location) == "here"

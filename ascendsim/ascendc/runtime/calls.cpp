@@ -133,6 +133,8 @@ Call::Call(Routine routine, Block& block, Site* site) : routine_(routine), block
 Call& Call::operator<<(View view) {
     if (view.is_only_moved && COMPUTES[static_cast<int>(routine_)]) refuse("arithmetic on this element type");
     Place place = place_of(block_, view);
+    if (!place.region && block_.image.holds(view.origin))
+        ask(block_, Request::FIND_CONSTANT, site_, view.origin, view.address, word(&place));
     if (!place.region) halt(block_, Request::NO_MEMORY, site_, view.address);
     // With no elements marked as free of checks, every access takes the machine's full path.
     std::memset(end_, 0, layouts::TENSOR_WORDS * sizeof(Word));
