@@ -17,18 +17,18 @@ from .streaming import read_ahead, stream
 
 
 @inlined
-def _has_landed(core: State, target: Region, start: int, origin: int, length: int, is_atomic: bool) -> bool:
-    may_reorder = core.launch.reorders_copies != 0 and core.pipe != V
+def has_landed(core: State, target: Region, start: int, origin: int, length: int, is_atomic: bool) -> bool:
+    may_reorder = core.launch.reorders_copies != 0 and (core.in_order_pipes | 1 << V) >> core.pipe & 1 == 0
     return may_reorder and land_in_any_order(core, target, start, origin, length, is_atomic)
 
 
 @routine
-def _store_atomically(core: State, target: Region, start: int, source: Region, origin: int, length: int) -> None:
+def store_atomically(core: State, target: Region, start: int, source: Region, origin: int, length: int) -> None:
     observe(core, target, start, length, ATOMIC, 0)
     length &= -size_of(target_of(core.settings.atomic.loop))
     if core.checking:
         flow.combined_bytes(core, core.settings.atomic.loop, target, start, source, origin, length)
-    if not _has_landed(core, target, start, origin, length, True):
+    if not has_landed(core, target, start, origin, length, True):
         combine(core.settings.atomic, start, origin, length)
     read_ahead(target, start, length)
 
@@ -37,11 +37,11 @@ def _store_atomically(core: State, target: Region, start: int, source: Region, o
 def _move(core: State, target: Region, start: int, source: Region, origin: int, length: int) -> None:
     observe(core, source, origin, length, READ, 0)
     if core.settings.atomic.is_on and not is_local(target.memory):
-        _store_atomically(core, target, start, source, origin, length)
+        store_atomically(core, target, start, source, origin, length)
         return
     observe(core, target, start, length, WRITE, origin)
     flow.copied_bytes(core, target, start, source, origin, length)
-    if not _has_landed(core, target, start, origin, length, False):
+    if not has_landed(core, target, start, origin, length, False):
         stream(start, source, origin, length)
 
 

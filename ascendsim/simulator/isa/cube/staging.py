@@ -17,7 +17,7 @@ from ...state.logs import READ, WRITE
 from ...state.regions import GARBAGE, Region, is_local
 from ...target.dtypes import UINT8, UINT16, UINT32
 from ...target.memories import BLOCK, FRACTAL, FRACTAL_ROWS
-from ..copy.transfers import _store_atomically
+from ..copy.transfers import has_landed, store_atomically
 from .padding import admit_fractals
 
 AREA = 1 << 19  # bytes: as many as the largest memory has. A core with the cube's memories has scratch for four
@@ -74,11 +74,12 @@ def put(dst: Tensor, offset: int, origin: int, length: int, peer: int) -> None:
     if not is_local(region.memory):
         core.work.bytes_written += length
         if core.settings.atomic.is_on:
-            _store_atomically(core, region, address, core.staging, source, length)
+            store_atomically(core, region, address, core.staging, source, length)
             return
     observe(core, region, address, length, WRITE, source)
     flow.copied_bytes(core, region, address, core.staging, source, length)
-    move_bytes(address, source, length)
+    if not has_landed(core, region, address, source, length, False):
+        move_bytes(address, source, length)
 
 
 @routine
