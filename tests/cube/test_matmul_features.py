@@ -26,13 +26,34 @@ PARTS = """
                  Nd2NzParams(1, m, k, 0, K, m, 1, 0));
     }
 
-    template <class Operand, class Result = Plain<float>, const auto& CONFIG = CFG_NORM, auto copyA = nullptr>
-    __aicore__ inline void Run(GM_ADDR a, GM_ADDR b, GM_ADDR c, auto prepare) {
+    __aicore__ inline void CopyOut(const __gm__ void* c, const LocalTensor<int8_t>& sums, const void* fields, uint64_t,
+                                   uint64_t) {
+        auto tile = static_cast<const DataCopyOutParams*>(fields);
+        FixpipeParamsV220 relu(tile->oriNSize, tile->burstLen / 2, 16, tile->dstStride, true);
+        Fixpipe(Global((__gm__ float*)c), sums.ReinterpretCast<float>(), relu);
+    }
+
+    __aicore__ inline TCubeTiling Tiling() {
         matmul_tiling::MultiCoreMatmulTiling host;
         host.SetDim(1), host.SetShape(M, N, K), host.SetOrgShape(M, N, K), host.SetFixSplit(16, 16);
         TCubeTiling tiling;
         host.GetTiling(tiling);
         tiling.baseK = 64;
+        return tiling;
+    }
+
+    __aicore__ inline void RunOnTheCube(GM_ADDR a, GM_ADDR b, GM_ADDR c) {
+        TCubeTiling tiling = Tiling();
+        MatmulImpl<Plain<half>, Plain<half>, Plain<float>, Plain<float>, CFG_NORM, MatmulCallBackFunc<CopyOut>> mm;
+        mm.Init(&tiling);
+        mm.SetTensorA(Global((__gm__ half*)a));
+        mm.SetTensorB(Global((__gm__ half*)b));
+        mm.IterateAll(Global((__gm__ float*)c));
+    }
+
+    template <class Operand, class Result = Plain<float>, const auto& CONFIG = CFG_NORM, auto copyA = nullptr>
+    __aicore__ inline void Run(GM_ADDR a, GM_ADDR b, GM_ADDR c, auto prepare) {
+        TCubeTiling tiling = Tiling();
         TPipe pipe;
         Matmul<Operand, Operand, Result, Plain<float>, CONFIG, MatmulCallBackFunc<nullptr, copyA>> mm;
         REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), mm, &tiling);
@@ -56,8 +77,9 @@ BODY = """
     if (feature == 3) Run<Plain<half>, Plain<fp8_e4m3fn_t>>(a, b, c, halve);
     if (feature == 4) Run<Plain<hifloat8_t>>(a, b, c, nothing);
     if (feature == 5) Run<Scaled>(a, b, c, mx);
+    if (feature == 6) RunOnTheCube(a, b, c);
 """
-RELU, DUAL_MASTER, CALLBACK, INTO_FLOAT8, HIFLOAT8, MX = range(6)
+RELU, DUAL_MASTER, COPY_IN, INTO_FLOAT8, HIFLOAT8, MX, COPY_OUT = range(7)
 HIFLOAT8_BITS = np.array([0x90, 0x88, 0x00, 0x08, 0x10], np.uint8)  # of -2 to 2
 
 
@@ -77,7 +99,8 @@ def test_features(cpp, any_compiler):
 
     assert result(RELU) == pytest.approx(np.maximum(plain, 0))
     assert result(DUAL_MASTER) == pytest.approx(plain)
-    assert result(CALLBACK) == pytest.approx(plain)
+    assert result(COPY_IN) == pytest.approx(plain)
+    assert result(COPY_OUT) == pytest.approx(np.maximum(plain, 0))
     assert (result(INTO_FLOAT8, dtype=np.uint8) == float8(plain / 2)).all()
     assert result(HIFLOAT8, lambda it: HIFLOAT8_BITS[it + 2]) == pytest.approx(plain)
     assert result(MX, float8) == pytest.approx((a * factors[:M]) @ (b * factors.T))

@@ -29,7 +29,6 @@ class Matmul : public MatmulTiles {
     template <auto callback>
     static constexpr bool IS_GIVEN = !std::is_null_pointer_v<decltype(callback)>;
     static constexpr bool HAS_CALLBACKS = IS_GIVEN<Callbacks::CopyA1Ptr> || IS_GIVEN<Callbacks::CopyB1Ptr>;
-    static_assert(!IS_GIVEN<Callbacks::DataCopyOutPtr>, "ascendsim does not model Matmul's DataCopyOut callback");
 
     static constexpr bool IS_DUAL_MASTER = MAY_BE_CLIENT && AscendC::ToMatmulConfig(CONFIG).enableMixDualMaster;
     static constexpr uint16_t OPERANDS_READY = 9;  // the library's flag from dual masters' vector cores
@@ -40,7 +39,9 @@ public:
     using CType = C;
     using BiasType = Bias;
 
-    Matmul() : MatmulTiles(matrix<A>(), matrix<B>(), matrix<C>(), matrix<Bias>(), dtype_of<Sum>, POLICY) {}
+    Matmul() : MatmulTiles(matrix<A>(), matrix<B>(), matrix<C>(), matrix<Bias>(), dtype_of<Sum>, POLICY) {
+        copy_out_ = Callbacks::DataCopyOutPtr;
+    }
 
     static bool is_client() { return MAY_BE_CLIENT && !IS_DUAL_MASTER && locals().vectors; }
 

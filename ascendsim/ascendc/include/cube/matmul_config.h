@@ -211,6 +211,16 @@ struct GetMmDstType {
     using Type = std::conditional_t<std::is_integral_v<T> || std::is_same_v<T, int4b_t>, int32_t, float>;
 };
 
+// What a DataCopyOut callback is told of its tile: its strips of 16 columns, and the blocks of 32 bytes in each.
+struct DataCopyOutParams {
+    uint8_t quantMode = 0;
+    uint16_t cBurstNum = 0, burstLen = 0, srcStride = 0, oriNSize = 0;
+    uint32_t dstStride = 0;
+    bool enUnitFlag = false;
+    uint64_t quantScalar = 0, cbufWorkspaceAddr = 0;
+    int curM = 0, curN = 0;
+};
+
 template <auto copyOut = nullptr, auto copyA = nullptr, auto copyB = nullptr>
 struct MatmulCallBackFunc {
     static constexpr auto DataCopyOutPtr = copyOut;

@@ -204,11 +204,29 @@ protected:
         if (atomic == 1) isa::set_atomic_add(c_.view.dtype);
         if (atomic == 2) isa::set_atomic_max(c_.view.dtype);
         if (atomic == 3) isa::set_atomic_min(c_.view.dtype);
-        if (rows) {
+        if (copy_out_) {
+            if (layout != facts::ROW_MAJOR || scaling_ != facts::NOT_SCALED || !locals().is_cube) {
+                refuse("Matmul's DataCopyOut callback on a vector core, with scales, or with a result that is not ND");
+            }
+            call_copy_out(c_.at(offset), sums.view, rows, columns, stride);
+        } else if (rows) {
             isa::store_tile(c_.at(offset), sums.view, rows, columns, padded(tile_.m, STRIP), stride, layout, scaling_,
                             scale_, first_scale, config_.enableRelu, c_.form);
         }
         if (atomic) isa::set_atomic_none();
+    }
+
+    void call_copy_out(View c, View sums, Word rows, Word columns, Word stride) {
+        constexpr Word STRIP = AscendC::BLOCK_CUBE, SUM_BYTES = 4;
+        AscendC::DataCopyOutParams tile;
+        tile.cBurstNum = tiles_in(columns, STRIP), tile.burstLen = rows * STRIP * SUM_BYTES / AscendC::ONE_BLK_SIZE;
+        tile.dstStride = stride, tile.oriNSize = columns;
+        tile.curM = first_.m / tiling_.baseM, tile.curN = first_.n / tiling_.baseN;
+        AscendC::LocalTensor<int8_t> bytes({sums.address, sums.origin, DType::int8},
+                                           padded(rows, STRIP) * padded(columns, STRIP) * SUM_BYTES,
+                                           AscendC::TPosition::CO1);
+        order(AscendC::HardEvent::M_FIX);
+        copy_out_(reinterpret_cast<void*>(c.address), bytes, &tile, user_info_, user_data_);
     }
 
     // Moves an operand to matrix `index` of its batch. Each has `rows` of `width`; `heads` lie side by side in BSNGD.
@@ -232,6 +250,7 @@ protected:
     Word position_ = -1, c_columns_ = 0, scaling_ = facts::NOT_SCALED;
     uint64_t scale_ = 0, user_info_ = 0, user_data_ = 0;
     View scales_ = {};
+    void (*copy_out_)(const void*, const AscendC::LocalTensor<int8_t>&, const void*, uint64_t, uint64_t) = nullptr;
     bool has_bias_ = false, uses_hf32_ = false, ties_to_zero_ = false;
 };
 
