@@ -47,6 +47,13 @@ def dependencies(folder: Path) -> list[str]:
     return [name for command in _commands(folder) for name in command.get("DEPENDENCIES", ())]
 
 
+def tiling_folders(folder: Path, architecture: int) -> list[str]:
+    """The subfolders of op_host that CMake pairs with this chip, which may be another chip's."""
+    words = {key: it for command in _commands(folder) for key, it in command.items()}
+    pairs = zip(words.get("SUPPORT_COMPUTE_UNIT", ()), words.get("SUPPORT_TILING_DIR", ()), strict=False)
+    return [subfolder for unit, subfolder in pairs if unit in SOCS[architecture]]
+
+
 def kernel_files(folder: Path, op_type: str, architecture: int) -> list[Path]:
     return [
         folder.joinpath("op_kernel", *command.get("KERNEL_DIR", ())[:1], name)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -35,12 +35,13 @@ def squeezed(name: str) -> str:
     return name.replace("_", "").lower()
 
 
-def _sources(folder: Path, architecture: int | None) -> Iterator[tuple[Path, str]]:
-    """Each with its path within the folder. Those in another chip's subfolder are left out."""
+def _sources(folder: Path, architecture: int | None, shared: Container[str] = ()) -> Iterator[tuple[Path, str]]:
+    """Each with its path within the folder. Those in another chip's subfolder are left out, unless it is `shared`."""
     for file in sorted(folder.rglob("*")):
         name = file.relative_to(folder).as_posix()
         is_anothers = architecture and _ANY_CHIPS_FOLDER.search(name) and not _FOLDERS[architecture].search(name)
-        if file.suffix in _SUFFIXES and not is_anothers and not _NOT_HOST.search(name):
+        is_taken = not is_anothers or name.partition("/")[0] in shared
+        if file.suffix in _SUFFIXES and is_taken and not _NOT_HOST.search(name):
             yield file, name
 
 
@@ -104,7 +105,8 @@ class Layout:
         registration = re.compile(rf'\b(IMPL_OP|REGISTER_)\w*\s*\(\s*"?{self.op_type}(_\d+)?\b')
         sure, spare = [self.definition], list[Path]()
         for folder in (self.folder, *self.dependencies):
-            for file, name in _sources(folder / "op_host", architecture):
+            shared = build_settings.tiling_folders(folder, architecture)
+            for file, name in _sources(folder / "op_host", architecture, shared):
                 code = code_of(file)
                 if file == self.definition or re.search(r"\bOP_ADD\s*\(", code):
                     continue
@@ -114,8 +116,8 @@ class Layout:
         tiles = re.compile(rf"\bIMPL_OP(_OPTILING)?\s*\(\s*{self.op_type}\s*\)|\bSetTiling\s*\(")
         if not any(tiles.search(code_of(file)) for file in sure):
             sure += [file for file in spare if tiles.search(code_of(file))][:1]
-        shared = sorted(self.repository.glob("common/src/op_host/*.cpp")) if self.repository else []
-        return sure, [*(file for file in spare if file not in sure), *shared]
+        common = sorted(self.repository.glob("common/src/op_host/*.cpp")) if self.repository else []
+        return sure, [*(file for file in spare if file not in sure), *common]
 
     def _common(self) -> list[Path]:
         return [self.repository / it for it in _COMMON] if self.repository else []

@@ -1,5 +1,4 @@
 #include "axes.h"
-#include "graph/operator_reg.h"
 #include "register/op_def_registry.h"
 #include "register/tilingdata_base.h"
 
@@ -26,19 +25,6 @@ static ge::graphStatus Tile(gert::TilingContext* context) {
     context->GetWorkspaceSizes(1)[0] = (16 << 20) + sizeof(int32_t);
     return context->SetBlockDim(1);
 }
+
+IMPL_OP_OPTILING(CountChannels).Tiling(Tile);
 }  // namespace optiling
-
-REG_OP(CountChannels)
-    .INPUT(x, TensorType({DT_FLOAT}))
-    .OP_END_FACTORY_REG(CountChannels)
-
-        namespace ops {
-    struct CountChannels : OpDef {
-        explicit CountChannels(const char* name) : OpDef(name) {
-            Input("x").DataType({ge::DT_FLOAT, ge::DT_FLOAT}).Format({ge::FORMAT_ND, ge::FORMAT_NC1HWC0});
-            Output("y").DataType({ge::DT_INT32, ge::DT_INT32});
-            AICore().SetTiling(optiling::Tile).AddConfig("ascend910b").AddConfig("ascend950");
-        }
-    };
-    OP_ADD(CountChannels);
-}  // namespace ops
