@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -48,8 +49,21 @@ def test_a_build_that_flushes_no_cache_loses_a_scalar_store(count):
 def test_an_input_that_the_kernel_updates_must_be_named(any_compiler):
     x, call = X - 1, {"y": lang.Output(1, "int32"), "chip": "Ascend950PR_9589"}
     (finding,) = ascendsim.simulate(ascendc.operator(FOLDER), x, **call).findings
-    assert "which is an input" in finding.message
+    assert (finding.kind, finding.tensor) == ("out_of_bounds_write", "x")
     run = ascendsim.simulate(ascendc.operator(FOLDER, updates=["x"]), x, **call)
     assert not run.findings and (run.outputs[1].flat[:2].tolist(), x.flat[0]) == ([0, -1], -1)
     with pytest.raises(ValueError, match=r"not outputs \(x\), not 'y'"):
         ascendc.operator(FOLDER, updates="y")
+    with pytest.raises(TypeError, match=r"updates=\['x'\]"):
+        ascendsim.simulate(ascendc.operator(FOLDER), lang.InOut(x), **call)
+
+
+def test_a_kernel_sees_two_int4_in_each_byte(any_compiler, edited):
+    kernel = "op_kernel/count_channels.cpp"
+    folder = edited(
+        "repository/norm/count_channels",
+        ("op_host/count_channels_def.cpp", "ge::DT_INT32, ge::DT_INT32", "ge::DT_INT4, ge::DT_INT4"),
+        (kernel, "*(__gm__ int32_t*)y =", "static_assert(AscendC::IsSameType<DTYPE_Y, AscendC::int4b_t>::value); *y ="),
+    )
+    run = ascendsim.simulate(ascendc.operator(folder), X, y=lang.Output(2, ml_dtypes.int4), chip="Ascend950PR_9589")
+    assert not run.findings and run.outputs[0].tolist() == [-2, 1]  # 30 is 0x1E

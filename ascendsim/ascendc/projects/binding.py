@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...arrays import as_array, as_flag, is_tensor
-from ...lang import Output
+from ...lang import InOut, Output
 from .definitions import Attribute, Combination, Definition, Parameter
 from .formats import checked_formats
 from .toolkit import CODE_OF, DATA_TYPES, dtype_name
@@ -129,6 +129,9 @@ class Binder:
                 if min(shape, default=0) < 0:
                     raise ValueError(f"{name} has the shape {shape}, and no extent can be negative")
                 return Output(shape, np.dtype(item.dtype))
+            if isinstance(item, InOut):
+                advice = f"give `ascendc.operator` updates=[{parameter.key!r}] if the kernel changes an input"
+                raise TypeError(f"{name} takes an array, not an InOut; {advice}")
             if not is_output and not _has_dtype(item):
                 return item
             array = converted.setdefault(id(item), as_array(name, item))
