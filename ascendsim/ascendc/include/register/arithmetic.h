@@ -139,10 +139,11 @@ ASCENDSIM_REG_COMPARES(CompareScalar)
 template <class T = DefaultType, class U = DefaultType, const CastTrait& trait = castTrait, lanes::Register S,
           lanes::Register V>
 ASCENDSIM_API void Cast(S& dst, const V& src, const MaskReg& mask) {
-    lanes::cast(dst, src, trait.roundMode == RoundMode::UNKNOWN ? RoundMode::CAST_NONE : trait.roundMode,
-                static_cast<lanes::Saturation>(trait.satMode),
-                trait.layoutMode == RegLayout::UNKNOWN ? 0 : static_cast<int>(trait.layoutMode), mask,
-                lanes::merges<trait.mrgMode>());
+    constexpr CastTrait given = trait;  // clang 14 crashes on a load from a static that is local to a template
+    lanes::cast(dst, src, given.roundMode == RoundMode::UNKNOWN ? RoundMode::CAST_NONE : given.roundMode,
+                static_cast<lanes::Saturation>(given.satMode),
+                given.layoutMode == RegLayout::UNKNOWN ? 0 : static_cast<int>(given.layoutMode), mask,
+                lanes::merges<given.mrgMode>());
     // The vendor builds these two from shifts of the source register, which is left with 16-bit exponents.
     if constexpr (std::is_same_v<lanes::Lane<S>, fp8_e8m0_t>) {
         lanes::leave_exponents(src, src, mask);
