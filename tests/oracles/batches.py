@@ -85,9 +85,14 @@ class Program:
         return lang.launch(kernel, self.blocks, *tensors, schedule=self.schedule)
 
 
+def said(entries):
+    return {(it.kind, it.location, it.tensor, it.other) for it in entries}
+
+
 def outcome(run):
-    said = [{(it.kind, it.location, it.other, it.tensor) for it in some} for some in (run.findings, run.notes)]
-    return said, [it.tobytes() for it in run.outputs]
+    """A scalar loop's write-back is logged after all its stores, so it may meet fewer of the older stores."""
+    findings = {it[:-1] if it[0] == "scalar_cache" else it for it in said(run.findings)}
+    return findings, said(run.notes), [it.tobytes() for it in run.outputs]
 
 
 def check(seed, with_twin=True):
@@ -99,4 +104,5 @@ def check(seed, with_twin=True):
             twin = program.run()
     context = "\n".join(map(str, [f"seed {seed}", program.source, *run.findings, "and alone:", *twin.findings]))
     assert outcome(run) == outcome(twin), context
+    assert said(run.findings) <= said(twin.findings), context
     return any(it.kind == "race" for it in run.findings)

@@ -21,3 +21,7 @@ def test_batches_find_what_accesses_that_are_checked_alone_do():
 @pytest.mark.parametrize("seed", [4764, 26854, 44772])
 def test_a_store_that_changes_other_bytes_is_still_noted_where_it_repeats_an_unordered_one(seed):
     assert pipes.check(seed)
+
+
+def test_an_atomic_out_of_bounds_returns_the_same_garbage_in_a_batch():
+    assert batches.check(5979)

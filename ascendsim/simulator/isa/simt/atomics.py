@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...access.batches import joins_batch
-from ...access.scalars import update_element
+from ...access.scalars import GARBAGE_BITS, update_element
 from ...checks.legality import require, require_dtype, rule
 from ...jit.elements import add_bits, is_integer, load_bits, store_bits, to_float, to_int
 from ...jit.memory import below, likely
@@ -33,6 +33,8 @@ def _target_with_checks(tensor: Tensor, index: int, value: Value, operation: int
     address, origin = update_element(
         tensor, index, value, bits_as(core, value, code), loop_of(operation, code, code, TENSORS)
     )
+    if address == 0:
+        core.operand.bits = GARBAGE_BITS  # as a load gives there
     return address if address else core.operand.address, origin
 
 
