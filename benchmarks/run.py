@@ -12,8 +12,8 @@ from workloads import PATHS, Workload, headline
 import ascendsim
 
 
-def ratio(value: float, target: float | None) -> str:
-    return f"{value:.2f}×" + ("" if target is None else f" ({'**over** ' * (value > target)}{target})")
+def ratio(value: float, target: float) -> str:
+    return f"{value:.2f}× ({'**over** ' * (value > target)}{target})"
 
 
 def measure(workload: Workload) -> None:

@@ -20,7 +20,7 @@ class Workload(NamedTuple):
     name: str
     make: Callable[[Random], Job]
     unchecked_target: float = 5
-    checked_target: float | None = None
+    checked_target: float = 15
 
 
 def normal(random: Random, *shape: int, dtype: torch.dtype = torch.float32) -> torch.Tensor:
@@ -103,7 +103,9 @@ PATHS = [
     Workload("scatter-add, 32768 × 768, Zipf", partial(_wide_add, zipf=True, deterministic=True)),
     Workload("scatter-add, 1M × 4", _narrow_add),
     Workload("scatter-add, 1M × 4 bfloat16, Zipf", partial(_narrow_add, dtype=torch.bfloat16, zipf=True)),
-    Workload("scatter_update, 1M × 1 into 2M", partial(scatter_update, count=M, width=1, rows=2 * M)),
+    Workload(
+        "scatter_update, 1M × 1 into 2M", partial(scatter_update, count=M, width=1, rows=2 * M), checked_target=12
+    ),
     Workload("scatter_update, 1M × 4 into 64K", partial(scatter_update, count=M, width=4, rows=2**16, repaired=True)),
     Workload(
         "scatter_update, 64K × 256 into 32K, Zipf",
@@ -114,7 +116,9 @@ PATHS = [
         "scatter_update, 4096 × 4096", partial(scatter_update, count=4096, width=4096, rows=4096, deterministic=True)
     ),
     Workload(
-        "scatter_update, 1M × 4 into 2M", partial(scatter_update, count=M, width=4, rows=2 * M, deterministic=True)
+        "scatter_update, 1M × 4 into 2M",
+        partial(scatter_update, count=M, width=4, rows=2 * M, deterministic=True),
+        checked_target=12,
     ),
     Workload("masked_select, 10M float16", partial(masked_select, count=10**7, dtype=torch.float16)),
     Workload("masked_select, 10M int8", partial(masked_select, count=10**7, dtype=torch.int8)),
