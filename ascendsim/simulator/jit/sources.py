@@ -41,7 +41,7 @@ def keep_text(file: str) -> bytes:
 
 @functools.cache
 def _functions(file: str) -> dict[int, list[ast.FunctionDef | ast.Lambda]]:
-    """By their first line, the outer before the inner. Walking a tree is slow, so most statements are passed over."""
+    """By their first line. Walking a tree is slow, so most statements are passed over."""
     found: dict[int, list[ast.FunctionDef | ast.Lambda]] = {}
     text = keep_text(file)
     lines = text.splitlines()
@@ -54,19 +54,15 @@ def _functions(file: str) -> dict[int, list[ast.FunctionDef | ast.Lambda]]:
 
 
 def syntax_of(code: CodeType) -> ast.FunctionDef | ast.Lambda:
-    nodes = _functions(code.co_filename)[code.co_firstlineno]
-    if len(nodes) == 1:
-        return nodes[0]
-    spans = [(line, start) for line, _, start, end in code.co_positions() if end]
-    bodies = ((it, it.body) for it in reversed(nodes) if isinstance(it, ast.Lambda) and code.co_name == "<lambda>")
-    return next(
-        (
-            it
-            for it, body in bodies
-            if all((body.lineno, body.col_offset) <= span < (body.end_lineno, body.end_col_offset) for span in spans)
-        ),
-        nodes[0],
-    )
+    names = list(code.co_varnames[: code.co_argcount])
+    nodes = [it for it in _functions(code.co_filename)[code.co_firstlineno] if [a.arg for a in it.args.args] == names]
+    if len(nodes) > 1:
+        line, column = [(line, start) for line, _, start, end in code.co_positions() if end][-1]
+        nodes = [
+            it for it in nodes if (it.lineno, it.col_offset) <= (line, column) < (it.end_lineno, it.end_col_offset)
+        ]
+    (node,) = nodes
+    return node
 
 
 @functools.cache
