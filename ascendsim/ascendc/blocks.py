@@ -18,6 +18,7 @@ from . import machine, protocol
 from .dumps import dumped
 from .errors import NotModelledError
 from .loading import AddressSpace, Runtime
+from .sources import lines_from
 from .stacks import UNNAMED
 from .symbols import constant_at
 
@@ -51,6 +52,12 @@ def _type_name(bits: int, is_signed: int) -> str:
 def _described(address: int) -> str:
     """Without its number, which changes from run to run."""
     return "a null or uninitialised address" if 0 <= address < _NULL_BYTES else "an address in no allocation or buffer"
+
+
+def _is_assigned(line: str, column: int) -> bool:
+    """Of the element at that column, which is its array's name for clang and its last bracket for g++."""
+    before = line[:column]
+    return before.count("[") == before.count("]") and bool(_STORE.search(line, column - 1))
 
 
 class NativeLaunch:
@@ -131,8 +138,8 @@ class Answers:
         cause = _described(address) if address < _NULL_BYTES else "memory that is not its own, or overflows its stack"
         self._halt(Kind.OUT_OF_BOUNDS_READ, f"segmentation fault: {self.subject} touches {cause}")
 
-    def bad_index(self, index: int, array: int, *_: int) -> None:
-        is_store = self._site and _STORE.search(self._site.location.source)
+    def bad_index(self, index: int, array: int, column: int, *_: int) -> None:
+        is_store = self._site and _is_assigned(lines_from(self._site.location.file, self._site.location.line), column)
         kind = Kind.OUT_OF_BOUNDS_WRITE if is_store else Kind.OUT_OF_BOUNDS_READ
         self._halt(kind, f"index {index} is outside an array of type {text_at(array).split(' (aka')[0]}")
 

@@ -134,3 +134,15 @@ def test_ctrl_c_stops_a_launch_and_its_child(tmp_path, any_compiler):
         assert "KeyboardInterrupt" in process.communicate(timeout=60)[1]
     with pytest.raises(ProcessLookupError):
         os.kill(int(started.read_text()), 0)
+
+
+def test_a_bad_index_is_a_write_only_in_the_array_that_is_assigned(cpp, compiler):
+    body = """
+        int wide[8] = {}, narrow[2] = {};
+        if (way == 0) narrow[at] = wide[at];
+        if (way == 1) wide[at] = narrow[at];
+        if (way == 2) wide[narrow[at]] = 1;
+    """
+    kernel = cpp("int way, int at", body)
+    kinds = [lang.launch(kernel, 1, way, 5).findings[0].kind for way in range(3)]
+    assert kinds == ["out_of_bounds_write", "out_of_bounds_read", "out_of_bounds_read"]

@@ -98,7 +98,7 @@ bool call_python(Word callable, Word* result, Request request, const Site* site,
 void ask(Block& block, Request request, const Site* site, Word a = 0, Word b = 0, Word c = 0, Word d = 0);
 // A note at the user's line, for what the vendor forbids though its effect is not known.
 void caution(const char* predicate);
-[[noreturn]] void halt(Block& block, Request request, const Site* site, Word a = 0, Word b = 0);
+[[noreturn]] void halt(Block& block, Request request, const Site* site, Word a = 0, Word b = 0, Word c = 0);
 // Asks on behalf of a whole program's host code. Where there is no program, the answer is 0.
 Word ask_program(Request request, const Site* site, Word a = 0, Word b = 0, Word c = 0, Word d = 0);
 Site* host_site(const Frame* frame);

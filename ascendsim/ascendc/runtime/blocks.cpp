@@ -104,8 +104,8 @@ void ask(Block& block, Request request, const Site* site, Word a, Word b, Word c
     resume(block);
 }
 
-void halt(Block& block, Request request, const Site* site, Word a, Word b) {
-    ask(block, request, site, a, b);
+void halt(Block& block, Request request, const Site* site, Word a, Word b, Word c) {
+    ask(block, request, site, a, b, c);
     unwind(block);
 }
 

@@ -63,7 +63,8 @@ void __ubsan_handle_divrem_overflow(const Check*, Word, Word divisor) {
 void __ubsan_handle_out_of_bounds(const Check* check, Word index) {
     if (!running) return;
     if (check->second->is_signed() && check->second->bits() <= 32) index = static_cast<int32_t>(index);
-    halt(*running, Request::BAD_INDEX, site_of(*running, ASCENDSIM_FRAME, ""), index, word(check->first->name));
+    halt(*running, Request::BAD_INDEX, site_of(*running, ASCENDSIM_FRAME, ""), index, word(check->first->name),
+         check->column);
 }
 
 }  // extern "C"
