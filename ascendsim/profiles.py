@@ -156,6 +156,7 @@ class Profile(Displayed):
     lane_fill: float | None = None
     memories: Mapping[str, MemoryUse] = field(default_factory=dict)
     timeline: Timeline = field(default_factory=Timeline, repr=False)
+    _blocks: int = field(default=0, repr=False)  # a mixed kernel's is counted once, though several cores run it
     _unrounded: float | None = field(default=None, repr=False)
 
     @property

@@ -56,7 +56,7 @@ def _sizes(profile: Profile) -> str:
 
 
 def facts(profile: Profile) -> Iterator[tuple[str, str]]:
-    blocks, copies = sum(it.blocks or 0 for it in profile.cores), profile.copies
+    blocks, copies = profile._blocks, profile.copies
     launches = f" in {profile.launches:,} launches" * (profile.launches > 1)
     ran = f"{len(profile.cores)} ran" + f" {counted(blocks, 'block')}{launches}" * bool(blocks)
     yield "chip", describe_chip(profile.chip)

@@ -107,3 +107,8 @@ def test_a_barrier_orders_the_cores_that_take_part(only_vectors, reader, expecte
 def test_a_set_that_nothing_waits_for_is_a_note():
     run = launch(lambda core: core.is_cube and core.cross_core_set_flag(2, FIX, 7), **MIXED)
     assert run.findings == () and "flag 7 that vector core 0 of block 0 never waits for" in run.notes[0].message
+
+
+def test_a_profile_counts_each_block_once():
+    run = launch(lambda core: core.pipe_barrier(V), blocks=2, **MIXED)
+    assert "6 ran 2 blocks" in str(run.profile())

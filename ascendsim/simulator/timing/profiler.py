@@ -117,6 +117,7 @@ class Profiler:
         self.has_program = False  # whether some kernel leaves its instructions to a compiler
         self.most_blocks, self.block_size = 0, 1  # that fit the chip at once, and the cores of each
         cores = chip.cores + chip.cores // VECTOR_CORES_PER_AI_CORE + VECTOR_CORES_PER_AI_CORE
+        self.blocks_run = 0
         self.blocks, self.work = np.zeros((2, cores), np.int64)
         self.busy = np.zeros((cores, PIPES), np.int64)
         self.lines, self.spans = np.zeros(MAX_LINES, _dtype(Line)), np.zeros(MAX_SPANS, _dtype(Span))
@@ -200,6 +201,8 @@ class Profiler:
             clocks.finish.call(block.address)
         cores = launch.cores
         self.most_blocks, self.block_size = max((self.most_blocks, self.block_size), launch.room, key=math.prod)
+        _, block_size = launch.room
+        self.blocks_run += int(cores["blocks"].sum()) // block_size
         for total, name in ((self.blocks, "blocks"), (self.work, "work"), (self.busy, "busy")):
             total[: cores.size] += cores[name]
         memory = round(self.tallies.traffic / self.rates.memory_bytes_per_ns.value * NANOSECOND)

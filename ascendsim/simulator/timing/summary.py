@@ -95,6 +95,7 @@ def summarize(name: str, observed: Observed) -> Profile:
         chip=profiler.chip,
         launches=len(profiler.launches),
         microseconds=time and two_digits(time),
+        _blocks=profiler.blocks_run,
         _unrounded=time,
         reason=reason,
         caveats=() if reason else tuple(estimate.caveats(observed)),
