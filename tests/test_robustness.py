@@ -132,8 +132,8 @@ def test_a_handle_from_an_earlier_launch_is_refused(wrap, handle):
         Output(4, object),
         Output(4, "no such dtype"),
         Workspace((-2, -2)),
-        np.zeros(4, np.complex64),
-        InOut(np.zeros(4, np.complex64)),
+        np.zeros(4, np.complex128),
+        InOut(np.zeros(4, np.complex128)),
     ],
     ids=str,
 )
