@@ -52,7 +52,7 @@ class Examiner:
     provenances: Sequence[Provenance]
 
     def wrong(self, observed: Outputs, expected: Outputs, positions: Positions) -> tuple[Diagnosis, ...]:
-        """Of the elements that the reference does not admit."""
+        """Of the elements that are wrong."""
         return tuple(self._diagnoses(observed, expected, positions, are_wrong=True))
 
     def unexplained(self, observed: Outputs, positions: Positions) -> tuple[Diagnosis, ...]:

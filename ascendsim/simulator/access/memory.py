@@ -1,6 +1,6 @@
 """What an instruction reads and writes."""
 
-from ..checks.bounds import admit
+from ..checks.bounds import check_bounds
 from ..checks.budget import see_signals
 from ..checks.hazards import check_gather, check_read, check_write
 from ..checks.legality import NEGATIVE_COUNT, OTHER_KIND_OF_CORE, require, require_in_ub, rule
@@ -114,8 +114,8 @@ def observe(core: State, region: Region, address: int, length: int, access: int,
 
 @routine
 def access_bytes(core: State, region: Region, address: int, length: int, access: int, source: int) -> int:
-    """`admit` and `observe` in one call. Returns how many of the bytes, from their start, exist."""
-    length = admit(core, region, address, length, access) if length else 0
+    """`check_bounds` and `observe` in one call. Returns how many of the bytes, from their start, exist."""
+    length = check_bounds(core, region, address, length, access) if length else 0
     if length:
         observe(core, region, address, length, access, source)
     return length
@@ -132,7 +132,7 @@ def _access_lanes(tensor: Tensor, count: int, access: int) -> int:
     core = tensor.core
     require_in_ub(tensor)
     length = byte_length(tensor, count)
-    length = admit(core, tensor.region, tensor.address, length, access) if length else 0
+    length = check_bounds(core, tensor.region, tensor.address, length, access) if length else 0
     if length:
         observe_local(core, tensor.region, tensor.address, length, access, 0)
     return length >> size_log2(tensor.code)

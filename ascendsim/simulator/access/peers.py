@@ -1,6 +1,6 @@
 """A write to the local memory of another core of the block. Both lay their memories out alike."""
 
-from ..checks.bounds import admit, spread_garbage
+from ..checks.bounds import check_bounds, spread_garbage
 from ..checks.peers import check_peer_write
 from ..checks.shadows import define, first_marked, mark_of, put_mark, share_local_memory
 from ..jit.memory import move_bytes
@@ -14,7 +14,7 @@ from . import trace
 @routine
 def write_to_peer(core: State, peer: State, region: Region, address: int, origin: int, length: int) -> None:
     """From the scratch space, to the place in the peer that `address` has in this core."""
-    length = admit(core, region, address, length, WRITE)
+    length = check_bounds(core, region, address, length, WRITE)
     if length == 0:
         return
     start = address - core.local + peer.local

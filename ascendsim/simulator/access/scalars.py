@@ -3,7 +3,7 @@
 A Value's origin is its mark or, in a replay, the tag of the event that made it.
 """
 
-from ..checks.bounds import admit, missing_mark
+from ..checks.bounds import check_bounds, missing_mark
 from ..checks.lossy import release_lossy_scalar
 from ..checks.polls import note_progress
 from ..checks.race_log import end_scatter, log_access, log_first_store
@@ -35,7 +35,7 @@ def _reach(tensor: Tensor, address: int, access: int) -> bool:
     core, region, length = tensor.core, tensor.region, size_of(tensor.code)
     if core.batches.count:
         settle_batches(core, region.base <= address <= region.base + region.size - length)
-    if admit(core, region, address, length, access) < length:
+    if check_bounds(core, region, address, length, access) < length:
         return False
     if core.checking:
         if not core.threads.count:

@@ -1,6 +1,6 @@
 """Scalar accesses to global memory that go past the scalar cache. Other cores can wait for these."""
 
-from ..checks.bounds import admit
+from ..checks.bounds import check_bounds
 from ..checks.polls import note_progress, note_read
 from ..checks.race_log import log_access
 from ..checks.races import keep_short
@@ -19,7 +19,7 @@ def poll_element(element: Tensor, is_atomic: bool) -> bool:
     An atomic that changes nothing makes no other access, so that a loop of them is seen to be waiting.
     """
     core, region, size = element.core, element.region, size_of(element.code)
-    if admit(core, region, element.address, size, ATOMIC if is_atomic else READ) < size:
+    if check_bounds(core, region, element.address, size, ATOMIC if is_atomic else READ) < size:
         return False
     if region.role != INPUT and (is_atomic or not core.checking):  # a checked load shows its own read
         note_read(core, region, element.address, size)

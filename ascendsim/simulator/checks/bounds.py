@@ -76,7 +76,7 @@ def overrun(core: State, region: Region, address: int, length: int, access: int)
 
 
 @inlined
-def admit(core: State, region: Region, address: int, length: int, access: int) -> int:
+def check_bounds(core: State, region: Region, address: int, length: int, access: int) -> int:
     """Check an access of 0 to LONGEST bytes. Returns how many, from its start, can be carried out."""
     if likely(
         region.base <= address <= region.base + region.size - length and (access == READ or region.role != INPUT)

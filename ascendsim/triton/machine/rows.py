@@ -6,7 +6,7 @@ from ...simulator.access.memory import issue, observe
 from ...simulator.access.scalars import end_quick_scatter, expect_store, scatter_quickly
 from ...simulator.access.trace import NO_TAG, place_of, record_flow, record_scalar
 from ...simulator.access.uses import require_defined
-from ...simulator.checks.bounds import admit
+from ...simulator.checks.bounds import check_bounds
 from ...simulator.checks.budget import spend
 from ...simulator.checks.polls import end_spin, note_progress, note_read
 from ...simulator.checks.problems import complain, problem, report
@@ -160,7 +160,7 @@ def _check_addresses(core: State, row: Row) -> None:
 @inlined
 def _inside(core: State, region: Region, address: int, length: int, size: int, access: int) -> tuple[int, int]:
     """The bytes of a run, counted from its start, whose elements lie inside the region."""
-    if likely(admit(core, region, address, length, access) == length):
+    if likely(check_bounds(core, region, address, length, access) == length):
         return 0, length
     if address >= region.base + region.size or address <= region.base - length:
         return 0, 0
@@ -322,7 +322,7 @@ def atomic_row(core: State, fields: int) -> None:
     for lane in range(row.count):
         address = _address(row, lane)
         region = _region_of(core, row, address, ATOMIC) if _is_live(row, lane) else region_at(0)
-        is_in_bounds = region.address != 0 and admit(core, region, address, row.size, ATOMIC) == row.size
+        is_in_bounds = region.address != 0 and check_bounds(core, region, address, row.size, ATOMIC) == row.size
         if is_in_bounds:
             _observe_atomic(core, row, region, address)
             core.work.bytes_written += row.size

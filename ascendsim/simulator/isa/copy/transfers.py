@@ -2,7 +2,7 @@
 
 from ...access import flow
 from ...access.memory import observe
-from ...checks.bounds import admit
+from ...checks.bounds import check_bounds
 from ...jit.elements import size_of
 from ...jit.memory import fill_bytes, likely
 from ...jit.routine import inlined, routine
@@ -89,7 +89,10 @@ def transfer(core: State, target: Region, start: int, source: Region, origin: in
         core.work.bytes_read += length
     if not is_local(target.memory):
         core.work.bytes_written += length
-    if likely(min(admit(core, source, origin, length, READ), admit(core, target, start, length, WRITE)) == length):
+    if likely(
+        min(check_bounds(core, source, origin, length, READ), check_bounds(core, target, start, length, WRITE))
+        == length
+    ):
         _move(core, target, start, source, origin, length)
     else:
         _move_what_exists(core, target, start, source, origin, length)

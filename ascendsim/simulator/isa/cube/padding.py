@@ -5,7 +5,7 @@ another tensor lies there.
 """
 
 from ....findings import Kind
-from ...checks.bounds import admit, spread_garbage
+from ...checks.bounds import check_bounds, spread_garbage
 from ...checks.problems import Event, problem, report
 from ...jit.routine import inlined, routine
 from ...state.cores import State
@@ -45,10 +45,10 @@ def _has_free_room(core: State, region: Region, end: int) -> bool:
 
 @routine
 def admit_fractals(core: State, region: Region, address: int, length: int, access: int) -> int:
-    """As `admit`."""
+    """As `check_bounds`."""
     excess = address + length - region.base - region.size
     if excess <= 0 or address < region.base or not _has_free_room(core, region, address + length):
-        return admit(core, region, address, length, access)
+        return check_bounds(core, region, address, length, access)
     spread_garbage(core, region.memory, address + length - region.floor)
     report(core, READ_PAST(excess) if access == READ else WRITE_PAST(excess), region, address)
     return length

@@ -7,7 +7,7 @@ they are not methods of a Core.
 from ....findings import Kind
 from ...access.batches import close_batches
 from ...access.memory import issue, observe_local
-from ...checks.bounds import admit, require_boundary
+from ...checks.bounds import check_bounds, require_boundary
 from ...checks.legality import require, require_in_ub, rule
 from ...checks.lossy import report_lossy_address
 from ...checks.problems import complain, problem
@@ -81,7 +81,7 @@ def register_load(src: Tensor, order: int, target: int, marks: int, length: int,
     """
     core, region, address = src.core, src.region, src.address
     if masking == BY_LANE or not region.floor <= address <= region.ceiling:
-        skipped, end = 0, admit(core, region, address, length, READ)
+        skipped, end = 0, check_bounds(core, region, address, length, READ)
     else:
         skipped = min(max(region.base - address, 0), length)
         end = max(min(region.base + region.size - address, length), skipped)
@@ -122,7 +122,7 @@ def register_read(src: Tensor, length: int) -> None:
 def register_store(dst: Tensor, order: int, source: int, marks: int, length: int, last_load: int) -> None:
     """`marks` is 0 if all are clean."""
     core, region, address = dst.core, dst.region, dst.address
-    length = admit(core, region, address, length, WRITE)
+    length = check_bounds(core, region, address, length, WRITE)
     if length == 0:
         return
     observe_local(core, region, address, length, WRITE, source)
