@@ -10,7 +10,7 @@ from ..access.bit_masks import NOT_BITWISE
 from ..jit.cache import depend_on
 from ..jit.elements import decode, element, encode, set_element
 from ..jit.memory import below, high_product, product_overflows, set_byte, wrapping_add, wrapping_multiply
-from ..jit.routine import DECLARED_IN, family, inlined, jitable, routine
+from ..jit.routine import DECLARED_IN, family, inlined, routine
 from ..jit.sources import importing_module
 from ..state.handles import Tensor
 from ..state.loops import LOOPS, MAX_OPERATIONS, has_second_tensor, operation_of, source_of, target_of
@@ -67,7 +67,6 @@ def operation(function: LaneFunction, name: str | None = None, **options: Any) -
 
 def wraps(exact: LaneFunction, in_int64: LaneFunction, in_uint64: LaneFunction) -> Builder:
     """The loss test of an operation whose `exact` result of narrower integers fits a word."""
-    exact = jitable(exact)
 
     def build(target: int, source: int) -> LaneFunction:
         if target in (INT64, UINT64):
@@ -103,7 +102,7 @@ TARGET = SOURCE = STEP = 0
 def _specialiser(builder: str) -> Callable[[int], dict[str, Any]]:
     def specialise(loop: int) -> dict[str, Any]:
         declared, target, source = OPERATIONS[operation_of(loop)], target_of(loop), source_of(loop)
-        function, step = jitable(getattr(declared, builder)(target, source)), int(has_second_tensor(loop))
+        function, step = getattr(declared, builder)(target, source), int(has_second_tensor(loop))
         return {
             "FUNCTION": function,
             "TARGET": target,

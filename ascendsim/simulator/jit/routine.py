@@ -197,8 +197,3 @@ def inlined(function: Callable[..., Any]) -> Any:
 
 def family(variants: int, specialise: Callable[[int], dict[str, Any]]) -> Callable[[Callable[..., Any]], Any]:
     return lambda function: Routine(function, variants=variants, specialise=specialise)
-
-
-def jitable(function: Callable[..., Any]) -> Any:
-    """Mark a plain function, of any types, that routines call. It is expanded in each of them."""
-    return function

@@ -19,7 +19,7 @@ from ...checks.shadows import is_clean
 from ...jit.elements import element, set_element
 from ...jit.memory import byte_at, fill_bytes, set_byte, shift_down, wrapping_multiply
 from ...jit.panels import STRIP_COLUMNS, STRIP_ROWS, add_products
-from ...jit.routine import family, inlined, jitable, routine
+from ...jit.routine import family, inlined, routine
 from ...state.cores import State
 from ...state.handles import Tensor, skipped, staged
 from ...state.logs import READ, WRITE
@@ -99,10 +99,10 @@ def _reader(kind: int) -> dict[str, Any]:
         return values[byte_at(address, index >> 1) >> NIBBLE_BITS * (index & 1) & 0xF]
 
     if kind < CODES:
-        return {"VALUE_AT": jitable(typed)}
+        return {"VALUE_AT": typed}
     narrow = NARROW_FORMATS[NARROW_FORMAT_OF[kind - CODES]]
     values = np.array(narrow.values, np.float32)
-    return {"VALUE_AT": jitable(byte if narrow.per_byte == 1 else nibble)}
+    return {"VALUE_AT": byte if narrow.per_byte == 1 else nibble}
 
 
 @family(CODES + len(ELEMENT_FORMATS), _reader)

@@ -9,7 +9,7 @@ from ml_dtypes import finfo
 from ...checks.legality import require_dtype
 from ...jit.elements import is_integer, is_signed
 from ...jit.memory import below, shift_down, wrapping_multiply
-from ...jit.routine import jitable, routine
+from ...jit.routine import routine
 from ...state.cores import State
 from ...state.loops import TENSORS, loop_of
 from ...target.dtypes import (
@@ -52,7 +52,6 @@ def _truncating(mode: int) -> int:
     """A cast to an integer that keeps the low bits of what does not fit. Infinities still saturate."""
     whole = _TO_WHOLE.get(mode, np.rint)
 
-    @jitable
     def low_bits(value: Any) -> Any:
         rest = np.fmod(np.float64(whole(value)), 2.0**64)
         return np.int64(rest - np.copysign(2.0**64, rest) if not -(2.0**63) <= rest < 2.0**63 else rest)

@@ -11,7 +11,7 @@ from ...access.memory import byte_length
 from ...checks.legality import require_code
 from ...jit.elements import as_unsigned, decode, from_float, size_of
 from ...jit.memory import fused_multiply_add, same_bytes, wrapping_multiply
-from ...jit.routine import inlined, jitable
+from ...jit.routine import inlined
 from ...state.cores import State
 from ...state.handles import Tensor, Value, end_of
 from ...state.loops import ACCUMULATING, ONLY_SCALAR, TENSORS, WITH_SCALAR, loop_of
@@ -53,7 +53,7 @@ def multiply_add(target: int, source: int) -> LaneFunction:
 
 
 def _multiply_add_wraps(target: int, source: int) -> LaneFunction:
-    product, total = jitable(product_wraps(target, source)), jitable(sum_wraps(target, source))
+    product, total = product_wraps(target, source), sum_wraps(target, source)
     return lambda a, b, old: product(a, b, old) or total(wrapping_multiply(a, b), old, old)
 
 

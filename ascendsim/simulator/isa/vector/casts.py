@@ -11,7 +11,7 @@ from ....findings import Kind
 from ...checks.legality import require_code
 from ...checks.problems import Event, complain, halt, problem
 from ...jit.elements import decode, encode, from_float, is_float, is_integer, size_of, to_float
-from ...jit.routine import inlined, jitable, routine
+from ...jit.routine import inlined, routine
 from ...state.cores import State
 from ...state.handles import Tensor
 from ...state.loops import TENSORS, WITH_SCALAR, loop_of
@@ -113,7 +113,6 @@ def _round_to_float(value: float, code: int, mode: int) -> float:
     return to_float(inner + away, code)
 
 
-@jitable
 def _round_half_away(value: Any) -> Any:
     whole = np.trunc(value)
     return whole + np.copysign(1.0, value) if abs(value - whole) >= 0.5 else whole
@@ -149,7 +148,6 @@ def _changes_integer(target: int, source: int) -> LaneFunction:
     if is_integer(target):
         return lambda a, b, old: decode(target, encode(target, a)) != a
 
-    @jitable
     def differs(number: Any, rounded: Any) -> Any:
         return not -(2.0**63) <= rounded < 2.0**63 or np.int64(rounded) != number
 

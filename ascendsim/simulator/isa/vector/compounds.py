@@ -10,7 +10,7 @@ from ....findings import Kind
 from ...checks.legality import require, require_code
 from ...checks.problems import problem
 from ...jit.elements import as_unsigned, decode, encode, size_of
-from ...jit.routine import inlined, jitable
+from ...jit.routine import inlined
 from ...state.cores import State
 from ...state.handles import Tensor, Value, staged
 from ...state.loops import ACCUMULATING, ONLY_SCALAR, TENSORS, WITH_SCALAR, loop_of
@@ -60,13 +60,12 @@ NO_SUCH_PAIR = problem(
 
 
 def _rounded(formula: Callable[[Any, Any], Any]) -> Builder:
-    formula = jitable(formula)
     return lambda target, source: lambda a, b, old: decode(source, encode(source, formula(a, b)))
 
 
 def _then(first: Builder, second: Builder) -> Builder:
     def build(target: int, source: int) -> LaneFunction:
-        begin, end = jitable(first(target, source)), jitable(second(target, source))
+        begin, end = first(target, source), second(target, source)
         return lambda a, b, old: end(begin(a, b, old), b, old)
 
     return build
@@ -83,12 +82,12 @@ def _to_target(target: int, source: int) -> LaneFunction:
 
 
 def _scale_old(target: int, source: int) -> LaneFunction:
-    fused = jitable(multiply_add(target, source))
+    fused = multiply_add(target, source)
     return lambda a, b, old: fused(a, old, b)
 
 
 def _exponential_of_difference(target: int, source: int) -> LaneFunction:
-    exp = jitable(exponential(FLOAT32, True))
+    exp = exponential(FLOAT32, True)
     return lambda a, b, old: exp(a - b, b, old)
 
 

@@ -13,7 +13,7 @@ from ml_dtypes import finfo
 from ....chips import ASCEND_950
 from ...access.signals import wait_inside
 from ...jit.elements import decode, encode, is_integer
-from ...jit.routine import inlined, jitable
+from ...jit.routine import inlined
 from ...state.cores import State
 from ...state.handles import Tensor
 from ...target.dtypes import BFLOAT16, BYTES, EVERY, FLOAT32, FLOATS, LONGS, NUMPY_DTYPES, code_set
@@ -29,9 +29,8 @@ from .repeats import COUNT_FORM
 
 
 def _approximation(formula: Callable[[Any, Any], Any], code: int, on_950: bool) -> LaneFunction:
-    formula, smallest = jitable(formula), float(finfo(NUMPY_DTYPES[code]).smallest_normal) if on_950 else 0.0
+    smallest = float(finfo(NUMPY_DTYPES[code]).smallest_normal) if on_950 else 0.0
 
-    @jitable
     def flushed(value: Any) -> Any:
         return np.copysign(0.0, value) if abs(value) < smallest else np.float64(value)
 
@@ -51,7 +50,7 @@ def quotient(code: int, on_950: bool) -> LaneFunction:
 def _logistic(code: int, on_950: bool, scaled: bool) -> LaneFunction:
     """The library's steps, each of which rounds. Only the 950's Sigmoid widens float16 first."""
     code = FLOAT32 if on_950 and not scaled else code
-    exp, divide = jitable(exponential(code, on_950)), jitable(quotient(code, on_950))
+    exp, divide = exponential(code, on_950), quotient(code, on_950)
     one = np.float32(1)
     return lambda a, b, old: divide(a if scaled else one, decode(code, encode(code, exp(-a, a, a) + one)), a)
 
@@ -68,12 +67,12 @@ def _function(formula: Callable[[Any, Any], Any]) -> tuple[int, int]:
 
 
 def _reversed_quotient(code: int, on_950: bool) -> LaneFunction:
-    divide = jitable(quotient(code, on_950))
+    divide = quotient(code, on_950)
     return lambda a, b, old: divide(b, a, old)
 
 
 def _reciprocal(code: int, on_950: bool) -> LaneFunction:
-    divide = jitable(quotient(code, on_950))
+    divide = quotient(code, on_950)
     return lambda a, b, old: divide(type(a)(1), a, old)
 
 

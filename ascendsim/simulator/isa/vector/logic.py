@@ -6,7 +6,7 @@ from ...checks.legality import require, require_code, require_dtype, rule
 from ...checks.problems import complain
 from ...jit.elements import as_unsigned, decode, encode, is_signed, size_of, to_int
 from ...jit.memory import below, shift_down
-from ...jit.routine import inlined, jitable
+from ...jit.routine import inlined
 from ...state.cores import State
 from ...state.handles import Tensor, Value, retyped
 from ...target.dtypes import FLOATS, FORMATS, INT16, INTEGERS, LONGS, MIDDLE_INTEGERS, UINT16, code_set
@@ -34,7 +34,7 @@ def _shift_left(target: int, source: int) -> LaneFunction:
 
 
 def _shift_wraps(target: int, source: int) -> LaneFunction:
-    shift = jitable(_shift_left(target, source))
+    shift = _shift_left(target, source)
     if is_signed(target):
         return lambda a, b, old: decode(target, encode(target, shift(a, b, old))) >> (b & 63) != a
     return lambda a, b, old: shift_down(encode(target, shift(a, b, old)), b & 63) != a
