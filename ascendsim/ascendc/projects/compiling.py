@@ -8,7 +8,7 @@ import functools
 import os
 import re
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from ..errors import BuildError
 from ..generation import INCLUDE, generated
 from ..loading import Runtime
 from ..sources import is_users
+from ..symbols import imported_symbols
 from .layout import code_of
 from .toolkit import HEADERS, other_names
 
@@ -140,19 +141,8 @@ def _linked(compiler: Compiler, objects: Sequence[Path], subject: Path) -> Path:
 
 
 def _undefined(library: Path, runtime: Runtime) -> list[str]:
-    from elftools.elf.elffile import ELFFile
-
-    def listed() -> Iterator[str]:
-        with library.open("rb") as stream:
-            for symbol in ELFFile(stream).get_section_by_name(".dynsym").iter_symbols():
-                if symbol["st_shndx"] == "SHN_UNDEF" and symbol["st_info"]["bind"] == "STB_GLOBAL":
-                    yield symbol.name
-
-    folder = cache.entry("symbols", library.parent.name, lambda it: (it / "undefined").write_text(" ".join(listed())))
     providers = runtime.library, ctypes.CDLL("libm.so.6"), ctypes.CDLL("libgcc_s.so.1")
-    return [
-        name for name in (folder / "undefined").read_text().split() if not any(hasattr(it, name) for it in providers)
-    ]
+    return [name for name in imported_symbols(library) if not any(hasattr(it, name) for it in providers)]
 
 
 def _may_define(file: Path, function: str) -> bool:
