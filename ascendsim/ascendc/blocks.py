@@ -78,6 +78,7 @@ class NativeLaunch:
         self.reported: set[int] = set()
         self.constants: dict[int, GlobalTensor] = {}  # by their addresses in the kernel's library
         self._kept = ctypes.create_string_buffer(arguments), space
+        self._staged = (protocol.Staged * protocol.ALLOCATIONS)()
         self._launch = protocol.Launch(
             entry=entry,
             arguments=ctypes.addressof(self._kept[0]),
@@ -85,6 +86,7 @@ class NativeLaunch:
             ub_bytes=ub_capacity(device.chip),
             checks=device.check and not machine.is_replay(device),
             allocations=ctypes.addressof(space.table),
+            staged=ctypes.addressof(self._staged),
             entries=ctypes.addressof(runtime.entries),
         )
 

@@ -42,7 +42,7 @@ _CLANG_HOOKS = (
     "-fsanitize=unsigned-integer-overflow,implicit-integer-truncation",
     "-fsanitize-recover=all",
     "-fno-sanitize-thread-func-entry-exit",
-    "-fsanitize-coverage=trace-pc,no-prune",
+    "-fsanitize-coverage=bb,trace-pc,no-prune",
     *("-mllvm", "-tsan-instrument-read-before-write"),
     "-fno-strict-return",
     "-fstandalone-debug",

@@ -64,10 +64,12 @@ Site = _struct("Site", "mark next what depth", frames=MOST_FRAMES)
 # With a `host_budget` of steps it is a call of host code, such as tiling, which has no core and may use any memory.
 Launch = _struct(
     "Launch",
-    "entry arguments size blocks ub_bytes checks allocations entries host_budget "
+    "entry arguments size blocks ub_bytes checks allocations staged entries host_budget "
     "cubes vectors is_cube sub_block declared",
 )
 Allocation = _struct("Allocation", "region base is_untyped")
+# The part of an allocation that threads can load with no more ado, and how many loads they have made without it.
+Staged = _struct("Staged", "start size loads")
 Entry = _struct("Entry", "function counter")  # where a routine's address is kept, and where its calls are counted
 Arithmetic = _struct("Arithmetic", "operation left right bits is_signed result_bits result_is_signed")
 Dump = _struct("Dump", "region address dtype label count shape rank")

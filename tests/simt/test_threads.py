@@ -275,3 +275,25 @@ def test_rewriting_moves_no_line():
     assert rewritten.count(b"\n") == text.count(b"\n")
     assert b"shared<float[2] [3]>" in rewritten
     assert rewritten.endswith(b"{::ascendsim::simt::require_threads((8)); }")
+
+
+def test_an_input_that_threads_load_often_keeps_its_values_and_its_bounds(cpp, compiler):
+    body = """
+        float total = 0;
+        for (int i = 0; i < count; ++i) {
+            if (i == spoiled) x[i] = -1;  // store
+            total += x[i];  // load
+        }
+        y[threadIdx.x] = total;
+    """
+    kernel = cpp("float* x, float* y, int count, int spoiled", body, threads=4)
+
+    def launch(value, count, spoiled):
+        return lang.launch(kernel, 1, np.full(256, value, np.float32), out(4), count, spoiled, chip=A5)
+
+    for value in (1, 2):
+        run = launch(value, 256, -1)
+        assert (run.findings, run.outputs[0].tolist()) == ((), [256 * value] * 4)
+    assert lines(only(launch(1, 257, -1).findings, "out_of_bounds_read")) == {"load"}
+    run = launch(1, 256, 100)
+    assert ([lines(it) for it in run.findings], run.outputs[0].tolist()) == ([{"store"}], [256] * 4)

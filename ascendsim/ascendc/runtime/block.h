@@ -30,6 +30,11 @@ struct Range {
     bool holds(uint64_t address) const { return address - start < size; }
 };
 
+// The machine's words for a view, or nothing for an address in none of its memories.
+struct Place {
+    Word region, address;
+};
+
 namespace registers {
 struct Unit;
 }
@@ -56,6 +61,7 @@ struct Block {
     // A store through a raw pointer. Its hook runs before it does, so the machine is told at the next opportunity.
     struct {
         Range range;
+        Place place;
         Site* site;
         bool is_fresh;
         Word branches;  // which tells whether a branch has been taken since
@@ -111,10 +117,6 @@ void catch_signals(bool catches);
 std::string formatted(const char* format, va_list arguments);
 Range image_of(uint64_t address);
 
-// The machine's words for a view, or nothing for an address in none of its memories.
-struct Place {
-    Word region, address;
-};
 Place place_of(const Block& block, View view);
 bool is_allocated(Place place, size_t size);  // whether the machine has bytes there, even if they are another buffer's
 View view_of(Block& block, Place place, DType dtype);
@@ -131,7 +133,7 @@ void show_place(Block& block);  // in threadIdx and the like
 void tick(Block& block);
 Site* site_in_thread(Block& block, const Frame* frame, const char* what);
 enum class Access { INPUT, LOAD, STORE };
-void keep_in_step(Block& block, uint64_t address, Place place, Access access, const Frame* frame);
+void keep_in_step(Block& block, uint64_t address, uint64_t in_machine, Access access, const Frame* frame);
 }  // namespace simt
 
 template <class T>
@@ -143,7 +145,7 @@ Word word(T* pointer) {
 class Call {
 public:
     Call(Routine routine, const Frame* frame);
-    Call(Routine routine, Block& block, Site* site);
+    Call(Routine routine, Block& block, Site* site) : routine_(routine), block_(block), site_(site) {}
 
     Call& core() { return *this << block_.state; }
     Call& line() { return *this << word(site_); }

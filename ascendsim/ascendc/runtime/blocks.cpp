@@ -37,6 +37,12 @@ void give_statics_to(Block* block) {
     swap_statics(owner_of_statics = block);
 }
 
+__attribute__((noinline)) void switch_to(Block& block) {
+    give_statics_to(&block);
+    block_idx = block.locals.index, block_num = block.locals.blocks;
+    simt::show_place(block);
+}
+
 // It never returns, so that nothing depends on a stack that the kernel may have overwritten.
 [[noreturn]] __attribute__((noinline)) void enter(Block& block) {
     block.stack_top = reinterpret_cast<uint64_t>(ASCENDSIM_FRAME);
@@ -63,11 +69,7 @@ Locals& locals() { return current().locals; }
 
 void resume(Block& block) {
     running = &block;
-    if (owner_of_statics != &block) {
-        give_statics_to(&block);
-        block_idx = block.locals.index, block_num = block.locals.blocks;
-        simt::show_place(block);
-    }
+    if (owner_of_statics != &block) switch_to(block);
 }
 
 void unwind(Block& block) { _longjmp(block.exit, 1); }

@@ -128,8 +128,6 @@ Call::Call(Routine routine, const Frame* frame) : routine_(routine), block_(curr
     site_ = site_of(block_, frame);
 }
 
-Call::Call(Routine routine, Block& block, Site* site) : routine_(routine), block_(block), site_(site) {}
-
 Call& Call::operator<<(View view) {
     if (view.is_only_moved && COMPUTES[static_cast<int>(routine_)]) refuse("arithmetic on this element type");
     Place place = place_of(block_, view);

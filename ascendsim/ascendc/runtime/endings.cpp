@@ -46,6 +46,15 @@ void leave(const Frame* frame, const char* function) {
     if (running) halt(*running, Request::FAULT, site_of(*running, frame, function), word("would end the process"));
 }
 
+__attribute__((noinline, cold)) void count_branches(Block& block, const Frame* frame) {
+    block.branches = 0;
+    if (block.stack_top - reinterpret_cast<uint64_t>(frame) > MOST_STACK_BYTES) {
+        halt(block, Request::FAULT, site_of(block, frame, "the kernel"), word("has overflowed its stack"));
+    }
+    spend_steps(block, frame, STEPS_AT_ONCE);
+    if (block.team) simt::tick(block);
+}
+
 }  // namespace
 
 void catch_signals(bool catches) {
@@ -79,12 +88,7 @@ extern "C" {
 void __sanitizer_cov_trace_pc() {
     Block* block = running;
     if (!block || ++block->branches < BRANCHES_PER_STEP * STEPS_AT_ONCE) return;
-    block->branches = 0;
-    if (block->stack_top - reinterpret_cast<uint64_t>(ASCENDSIM_FRAME) > MOST_STACK_BYTES) {
-        halt(*block, Request::FAULT, site_of(*block, ASCENDSIM_FRAME, "the kernel"), word("has overflowed its stack"));
-    }
-    spend_steps(*block, ASCENDSIM_FRAME, STEPS_AT_ONCE);
-    if (block->team) simt::tick(*block);
+    count_branches(*block, ASCENDSIM_FRAME);
 }
 
 void __wrap_exit(int status) {

@@ -6,6 +6,8 @@
 #include <cxxabi.h>
 #include <sys/mman.h>
 
+#include <bit>
+
 #include "block.h"
 
 namespace ascendsim {
@@ -15,6 +17,15 @@ namespace {
 constexpr char RAW_POINTER[] = "a raw pointer";
 constexpr size_t BYTES_PER_STEP = 4096;
 constexpr Word LARGE_BYTES = 1 << 21;
+constexpr Word BYTES_STAGED_FOR_A_LOAD = 256;  // copying them takes less time than the load did
+
+Word& word_at(Word record, Word offset) { return *reinterpret_cast<Word*>(record + offset); }
+
+// For an access that stands for a call of that instruction.
+void count_call(Block& block, Routine routine) {
+    const Entry& entry = reinterpret_cast<const Entry*>(block.launch.entries)[static_cast<int>(routine)];
+    ++word_at(block.state, layouts::STATE_COUNTS + entry.counter * sizeof(Word));
+}
 
 View view_at(uint64_t address, size_t width) {
     return {address, address,
@@ -71,13 +82,42 @@ __attribute__((always_inline)) inline void for_each_scalar(Range range, Visit vi
     if (range.size & 1) visit(range.start + (range.size & 6), uint8_t{});
 }
 
+__attribute__((noinline)) void send_scalars(Block& block, Site* site, Range range) {
+    for_each_scalar(range, [&](uint64_t address, auto bits) { send_scalar<decltype(bits)>(block, site, address); });
+}
+
+// The quick way for the store that a thread has made.
+__attribute__((always_inline)) inline bool joins_batch(Block& block, Range range) {
+    if (!block.store.place.region || range.size > sizeof(Word) || !std::has_single_bit(range.size)) return false;
+    Word bits = 0;
+    copy_scalar(word(&bits), range.start, range.size);
+    Call call(Routine::simt_store, block, block.store.site);
+    if (!call.run_at(block.store.place, view_at(0, range.size).dtype, bits)) return false;
+    count_call(block, Routine::set_value);
+    return true;
+}
+
 bool overlap(const Block& block, Range first, Range second) {
     first.start = place_of(block, view_at(first.start, 1)).address;
     second.start = place_of(block, view_at(second.start, 1)).address;
     return first.holds(second.start) || second.holds(first.start);
 }
 
-Word word_at(Word record, Word offset) { return *reinterpret_cast<Word*>(record + offset); }
+Staged& staged_at(const Block& block, uint64_t address) {
+    return reinterpret_cast<Staged*>(block.launch.staged)[(address - reserved.start) / facts::ALLOCATION_SPAN];
+}
+
+bool is_input(Place place) { return word_at(place.region, layouts::REGION_ROLE) == facts::INPUT_ROLE; }
+
+// An input never changes, so threads that load much of one get it all at once.
+__attribute__((noinline)) void stage_if_due(Block& block, uint64_t address, Place place) {
+    Word floor = word_at(place.region, layouts::REGION_FLOOR),
+         size = word_at(place.region, layouts::REGION_CEILING) - floor;
+    Staged& staged = staged_at(block, address);
+    if (++staged.loads * BYTES_STAGED_FOR_A_LOAD < size) return;
+    staged.start = address - (place.address - floor), staged.size = size;
+    std::memcpy(reinterpret_cast<void*>(staged.start), reinterpret_cast<void*>(floor), size);
+}
 
 // Before a thread's access to an allocation that is too large for the host's cache.
 void prepare_far_access(Block& block, uint64_t address, Place place, bool is_store, const Frame* frame) {
@@ -88,12 +128,11 @@ void prepare_far_access(Block& block, uint64_t address, Place place, bool is_sto
     if (Word& known = sizes[(address - reserved.start) / facts::ALLOCATION_SPAN]; size > known) {
         madvise(reinterpret_cast<void*>(address - (place.address - floor)), known = size, MADV_HUGEPAGE);
     }
-    bool is_input = word_at(place.region, layouts::REGION_ROLE) == facts::INPUT_ROLE;
     using simt::Access;
-    simt::keep_in_step(block, address, place,
-                       is_store   ? Access::STORE
-                       : is_input ? Access::INPUT
-                                  : Access::LOAD,
+    simt::keep_in_step(block, address, place.address,
+                       is_store          ? Access::STORE
+                       : is_input(place) ? Access::INPUT
+                                         : Access::LOAD,
                        frame);
 }
 
@@ -110,9 +149,10 @@ __attribute__((noinline)) void checked_access(Block& block, Range range, Place p
         return for_each_scalar(
             range, [&](uint64_t address, auto bits) { fetch_scalar<decltype(bits)>(block, site, address); });
     }
+    if (!is_in_ub(range.start)) staged_at(block, range.start) = {};
     // g++ stores a bit field with no hook for the load of its neighbours.
     if (is_allocated(place, range.size)) copy_scalar(range.start, place.address, range.size);
-    block.store = {range, site, true, block.branches};
+    block.store = {range, place, site, true, block.branches};
 }
 
 __attribute__((always_inline)) inline void chip_access(Block& block, Range range, bool is_store, const Frame* frame) {
@@ -123,13 +163,21 @@ __attribute__((always_inline)) inline void chip_access(Block& block, Range range
     } else if (block.store.range.size) {
         complete_store(block);
     }
+    bool is_threads = block.team && !is_in_ub(range.start);
+    if (is_threads && !is_store) {
+        const Staged& staged = staged_at(block, range.start);
+        if (staged.start <= Word(range.start) && Word(range.start + range.size) <= staged.start + staged.size) {
+            count_call(block, Routine::get_value);
+            if (staged.size < LARGE_BYTES || block.store.range.size) return;
+            return simt::keep_in_step(block, range.start, range.start, simt::Access::INPUT, frame);
+        }
+    }
     Place place = place_of(block, view_at(range.start, 1));
-    if (block.team && !is_in_ub(range.start) && is_allocated(place, range.size)) {
+    if (is_threads && is_allocated(place, range.size)) {
         prepare_far_access(block, range.start, place, is_store, frame);
         if (!is_store && is_read_unchecked(block, place)) {
-            const Entry& load =
-                reinterpret_cast<const Entry*>(block.launch.entries)[static_cast<int>(Routine::get_value)];
-            ++*reinterpret_cast<Word*>(block.state + layouts::STATE_COUNTS + load.counter * sizeof(Word));
+            count_call(block, Routine::get_value);
+            if (is_input(place) && !block.store.range.size) stage_if_due(block, range.start, place);
             return copy_scalar(range.start, place.address, range.size);
         }
     }
@@ -155,7 +203,8 @@ __attribute__((noinline)) void host_access(Range range, bool is_store, const Fra
     if (is_store) keep_static(*block, range.start, range.size);
 }
 
-__attribute__((noinline)) void slow_access(Range range, bool is_store, const Frame* frame) {
+template <bool is_store>
+__attribute__((noinline)) void slow_access(Range range, const Frame* frame) {
     Block* block = running;
     if (!block || block->launch.host_budget || !reserved.holds(range.start)) return host_access(range, is_store, frame);
     chip_access(*block, range, is_store, frame);
@@ -181,7 +230,7 @@ __attribute__((always_inline)) inline void access(const volatile void* pointer, 
     } else if (!reserved.holds(address)) {
         return;
     }
-    slow_access({address, size}, is_store, frame);
+    is_store ? slow_access<true>({address, size}, frame) : slow_access<false>({address, size}, frame);
 }
 
 // Long runs go in steps that count towards the budget, so that a length that has wrapped ends the launch and not the
@@ -217,8 +266,7 @@ Result guard_call(Result (*function)(Guard*), int64_t* guard) {
 __attribute__((noinline)) void complete_store(Block& block) {
     Range range = block.store.range;
     block.store.range.size = 0, block.store.is_fresh = false;
-    Site* site = block.store.site;
-    for_each_scalar(range, [&](uint64_t address, auto bits) { send_scalar<decltype(bits)>(block, site, address); });
+    if (!block.team || !joins_batch(block, range)) send_scalars(block, block.store.site, range);
 }
 
 }  // namespace ascendsim

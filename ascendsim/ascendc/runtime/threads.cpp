@@ -38,11 +38,12 @@ struct Thread {
 // What a line that accesses a large allocation has done lately.
 struct Line {
     uint64_t addresses[WARP];  // of each lane
+    uint64_t step;             // of the latest lane, from its last address
     Word turn;
     bool was_scattered, gives_way;  // the first lane decides for its warp, so that all keep together
 };
 
-constexpr size_t RECENT_SITES = 127;
+constexpr size_t RECENT_SITES = 256;
 
 struct Team {
     Shape shape, grid;
@@ -59,13 +60,13 @@ struct Team {
     Word steps_left = 0, loads_since_store = 0;  // of the warp that is running
     Word turn = 0;
     Site* recent_sites[RECENT_SITES] = {};
-    std::vector<Line> lines;  // by their place in the code
+    std::unique_ptr<Line[]> lines;  // by their place in the code
 };
 
 namespace {
 
 constexpr Word TICKS_IN_A_TURN = 64, STEPS_OF_A_WARP = 1 << 16, MOST_LOADS_IN_STEP = 1 << 12;
-constexpr uint64_t NEAR_BYTES = 128, WATCHED_LINES = 127;
+constexpr uint64_t NEAR_BYTES = 128, WATCHED_LINES = 256;
 constexpr size_t STACK_MARGIN = 512;
 
 // The launch in which some thread has fenced. From then on, its atomics order the accesses around them.
@@ -268,22 +269,22 @@ Site* site_in_thread(Block& block, const Frame* frame, const char* what) {
 
 // A thread lets the rest of its warp have a turn, as on the chip, when its loop comes round to strided elements or when
 // the lanes' elements are scattered. The first are then touched in runs, and the host has time to fetch the second.
-void keep_in_step(Block& block, uint64_t address, Place place, Access access, const Frame* frame) {
+void keep_in_step(Block& block, uint64_t address, uint64_t in_machine, Access access, const Frame* frame) {
     Team& team = *block.team;
     if (!team.is_in_order) return;
-    if (team.lines.empty()) team.lines.resize(WATCHED_LINES);
+    if (!team.lines) team.lines.reset(new Line[WATCHED_LINES]{});
     Line& line = team.lines[frame->return_address % WATCHED_LINES];
     size_t lane = team.number % size_t{WARP};
-    auto is_far = [&](uint64_t other) { return address - other + NEAR_BYTES > 2 * NEAR_BYTES; };
+    auto is_far = [](uint64_t distance) { return distance + NEAR_BYTES > 2 * NEAR_BYTES; };
     auto prefetch = [&](uint64_t distance) {
-        __builtin_prefetch(reinterpret_cast<void*>(place.address + distance));
+        __builtin_prefetch(reinterpret_cast<void*>(in_machine + distance));
         __builtin_prefetch(reinterpret_cast<void*>(address + distance), true);
     };
-    uint64_t before = std::exchange(line.addresses[lane], address);
-    bool is_new_turn = line.turn != team.turn, has_jumped = is_far(before);
-    if (has_jumped && !line.was_scattered) prefetch(address - before);  // for its next pass
+    uint64_t step = address - std::exchange(line.addresses[lane], address), neighbours = std::exchange(line.step, step);
+    bool is_new_turn = line.turn != team.turn, has_jumped = is_far(step);
+    if (has_jumped && !line.was_scattered) prefetch(step);  // for its next pass
     if (is_new_turn && lane == 0) line.gives_way = line.was_scattered;
-    if (is_new_turn && lane != 0) line.was_scattered = is_far(line.addresses[lane - 1]);
+    if (is_new_turn && lane != 0) line.was_scattered = is_far(step - neighbours);
     // A loop that only loads may be polling, which shows only while one thread runs alone.
     if (access != Access::INPUT) team.loads_since_store = access == Access::STORE ? 0 : team.loads_since_store + 1;
     bool may_poll = access == Access::LOAD && team.loads_since_store > MOST_LOADS_IN_STEP;

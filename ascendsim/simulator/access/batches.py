@@ -108,6 +108,19 @@ def settle_batches(core: State, is_inside: bool) -> None:
         close_batches(core)
 
 
+@inlined
+def stores_in_batch(element: Tensor, bits: int, line: int) -> bool:
+    """`joins_batch` for a thread's store that is carried out at once, unless the batch puts off its stores."""
+    batch = element.region.batch
+    if batch.end_of_putting_off:
+        return joins_batch(element, 0, WRITE, bits, line)
+    batch.end_of_putting_off = batch.end
+    has_joined, batch.end_of_putting_off = joins_batch(element, 0, WRITE, bits, line), 0
+    if has_joined:
+        carry_out(batch.next[-1], element.code)
+    return has_joined
+
+
 @routine
 def joins_after_all(tensor: Tensor, address: int, access: int, bits: int) -> bool:
     """`joins_batch` where the batch was full, or for a store that cannot be put off, which this carries out."""
@@ -115,13 +128,9 @@ def joins_after_all(tensor: Tensor, address: int, access: int, bits: int) -> boo
     if batch.next.address == batch.end:
         settle_batches(core, True)
     element = make_tensor((core, region, address, tensor.code, 0, 0))
-    if access != WRITE or batch.end_of_putting_off:
-        return joins_batch(element, 0, access, bits, core.site)
-    batch.end_of_putting_off = batch.end
-    has_joined, batch.end_of_putting_off = joins_batch(element, 0, WRITE, bits, core.site), 0
-    if has_joined:
-        carry_out(batch.next[-1], tensor.code)
-    return has_joined
+    if access == WRITE:
+        return stores_in_batch(element, bits, core.site)
+    return joins_batch(element, 0, access, bits, core.site)
 
 
 @inlined

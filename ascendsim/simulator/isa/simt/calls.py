@@ -4,7 +4,7 @@ Before a thread runs, the front end puts its number in `State.threads.item`. It 
 """
 
 from ....findings import Kind
-from ...access.batches import close_batches, joins_batch
+from ...access.batches import close_batches, joins_batch, stores_in_batch
 from ...access.memory import end_threads, issue
 from ...access.scalars import update_element
 from ...access.signals import synchronize, wait_inside
@@ -86,6 +86,12 @@ def simt_absent_lane(core: State, lane: int) -> None:
 @routine
 def simt_missed_barrier(core: State, waiting: int, absent: int, other: int) -> None:
     refuse(core, MISSED_BARRIER(waiting, core.threads.count, absent, other=other))
+
+
+@routine
+def simt_store(element: Tensor, bits: int) -> int:
+    """A quick way for a thread to store bits of the element's dtype. If it returns 0, they take `set_value`."""
+    return int(stores_in_batch(element, bits, element.core.site))
 
 
 @routine
