@@ -30,7 +30,7 @@ def is_ml_dtype(dtype: np.dtype) -> bool:
 
 def has_four_bits(dtype: np.dtype) -> bool:
     """NumPy gives each such element a byte of its own."""
-    return dtype.name in ("int4", "uint4") or dtype.name.startswith("float4_")
+    return dtype.type.__name__.startswith(("int4", "uint4", "float4_"))  # `dtype.name` is far slower
 
 
 def pack_pairs(array: np.ndarray) -> np.ndarray:

@@ -122,29 +122,29 @@ class CoreRunner:
         self._steps = 0
         self._compiled_call: Callable[[], None] | None = None
         self.state = state = self._arena.state
-        state.host = id(self)
+        self._address, state.host = state.address, id(self)
         for field, value in plan.roles[role].items():
             setattr(state, field, value)
 
     def begin(self, number: int) -> None:
         """As the launch's core of that number, which is its block's unless the kernel is mixed."""
         plan = self.plan
-        begin_block.call(self.state.address, number, plan.blocks)
+        begin_block.call(self._address, number, plan.blocks)
         if plan.context.recorder:
             plan.context.recorder.begin_block(self.state, plan.kernel)
         self._steps, self.status = 0, Status.RUNNABLE
 
     def run(self, block: int) -> None:
         __tracebackhide__ = True
-        plan, address = self.plan, self.state.address
         try:
-            if self._compiled_call and block not in plan.context.python_cores:
+            if self._compiled_call and block not in self.plan.context.python_cores:
                 self._compiled_call()
             else:
                 self._bind_and_call(block)
-            finish_block.call(address)
-        finally:
-            retire_block.call(address)
+            finish_block.call(self._address)
+        except BaseException:
+            retire_block.call(self._address)
+            raise
         self.status = Status.DONE
 
     def _bind_and_call(self, block: int) -> None:
@@ -164,7 +164,7 @@ class CoreRunner:
     def settle(self) -> None:
         """Bring the checks' records up to date."""
         if self.state.batches.count:
-            pause_block.call(self.state.address)
+            pause_block.call(self._address)
 
     def block(self, waits_for: Ask) -> None:
         """Let other cores run, until one of them or the scheduler calls `wake`."""

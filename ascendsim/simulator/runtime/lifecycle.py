@@ -53,6 +53,21 @@ def begin_block(core: State, block: int, blocks: int) -> None:
 
 
 @routine
+def retire_block(core: State) -> None:
+    """Add up a block's work and release its logs, whether it finished or not."""
+    close_batches(core)
+    launch, work, load = core.launch, core.work, core.launch.loads[core.id % core.launch.cores]
+    instructions = 0
+    for counter in range(launch.instruction_count):
+        set_word(launch.totals, counter, word_at(launch.totals, counter) + work.counts[counter])
+        instructions += work.counts[counter]
+    load.instructions += instructions
+    load.bytes_read, load.bytes_written = load.bytes_read + work.bytes_read, load.bytes_written + work.bytes_written
+    for position in range(-1, core.buffers.live_count if core.threads.count else -1):
+        release_log(region_at(core.buffers.live[position]) if position >= 0 else core.all_local)
+
+
+@routine
 def finish_block(core: State) -> None:
     close_batches(core)
     if core.threads.count:
@@ -67,21 +82,7 @@ def finish_block(core: State) -> None:
     report_atomic_left_on(core)
     if core.cache.dirty_lines:
         flush_cache(core, not core.launch.flushes_cache)
-
-
-@routine
-def retire_block(core: State) -> None:
-    """Add up a block's work and release its logs, whether it finished or not."""
-    close_batches(core)
-    launch, work, load = core.launch, core.work, core.launch.loads[core.id % core.launch.cores]
-    instructions = 0
-    for counter in range(launch.instruction_count):
-        set_word(launch.totals, counter, word_at(launch.totals, counter) + work.counts[counter])
-        instructions += work.counts[counter]
-    load.instructions += instructions
-    load.bytes_read, load.bytes_written = load.bytes_read + work.bytes_read, load.bytes_written + work.bytes_written
-    for position in range(-1, core.buffers.live_count if core.threads.count else -1):
-        release_log(region_at(core.buffers.live[position]) if position >= 0 else core.all_local)
+    retire_block(core)
 
 
 @routine

@@ -10,7 +10,7 @@ _WORD_BYTES = 8
 
 def _is_only_bits(dtype: np.dtype) -> bool:
     """Complex numbers, and the 8-bit floats that other packages than ml_dtypes give NumPy."""
-    return dtype.name.startswith(("complex", "hifloat8")) and dtype.itemsize <= _WORD_BYTES
+    return dtype.type.__name__.startswith(("complex", "hifloat8")) and dtype.itemsize <= _WORD_BYTES
 
 
 def stored_dtype(dtype: np.dtype) -> np.dtype:

@@ -30,7 +30,7 @@ def code_of(dtype: DTypeLike) -> int:
     dtype = np.dtype(dtype)
     if dtype in _CODES:
         return _CODES[dtype]
-    if dtype.name.startswith(("bool", "float8")):
+    if dtype.type.__name__.startswith(("bool", "float8")):
         return UINT8
     raise TypeError(f"the machine has no dtype {dtype}")
 
