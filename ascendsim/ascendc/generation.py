@@ -17,17 +17,18 @@ _BASIC_HEADERS = (
     "kernel_tpipe kernel_tpipe_impl kernel_type kernel_utils kernel_vec_intf kernel_operator_list_tensor_intf "
     "kernel_operator_common_intf kernel_operator_data_copy_intf kernel_operator_vec_binary_intf "
     "kernel_operator_vec_unary_intf kernel_operator_dump_tensor_intf kernel_operator_block_sync_intf "
-    "kernel_cube_intf kernel_operator_mm_intf kernel_operator_fixpipe_intf"
+    "kernel_pop_stack_buffer kernel_cube_intf kernel_operator_mm_intf kernel_operator_fixpipe_intf"
 )
 _SIMT_HEADERS = (
     "asc_simt common_functions device_atomic_functions device_functions device_sync_functions device_types "
-    "device_warp_functions math_constants math_functions vector_functions cpp/kernel_simt_intf"
+    "device_warp_functions math_constants math_functions vector_functions cpp/kernel_simt_intf "
+    "cpp/kernel_simt_common_intf cpp/kernel_simt_warp_level_intf"
 )
 _HALVES = '#if __NPU_ARCH__ == 3510\n#include "simt/halves.h"\n#endif\n'
 _COVERED = (
     *(f"{folder}{name}.h" for name in _BASIC_HEADERS.split() for folder in ("", "basic_api/")),
     *(f"simt_api/{name}.h" for name in _SIMT_HEADERS.split()),
-    *(f"{folder}reg_compute/kernel_reg_compute_intf.h" for folder in ("", "basic_api/")),
+    *(f"{folder}reg_compute/kernel_reg_compute_{it}.h" for folder in ("", "basic_api/") for it in ("intf", "utils")),
     "cpu_debug_launch.h",
     "utils/debug/asc_printf.h",
     "utils/debug/asc_assert.h",
@@ -142,6 +143,7 @@ def _files() -> dict[str, str]:
         **library_headers.FILES,
         **dict.fromkeys(_COVERED, '#include "kernel_operator.h"\n'),
         **dict.fromkeys(("simt_api/asc_fp16.h", "simt_api/asc_bf16.h"), _HALVES),
+        "c_api/cache_ctrl/cache_ctrl.h": '#include "c_api/asc_simd.h"\n',
         **dict.fromkeys(("acl/acl_rt.h", "acl/acl_base.h"), '#include "acl/acl.h"\n'),
         **dict.fromkeys(_COVERED_BY_PLATFORM, '#include "tiling/platform/platform_ascendc.h"\n'),
     }

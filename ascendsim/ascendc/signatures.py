@@ -2,7 +2,8 @@
 
 import functools
 import json
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypedDict
 
@@ -88,12 +89,12 @@ def _type(entry: Any, *, is_inner: bool = False) -> Type:
     return Type(kind="other", name=name or tag, size=size)
 
 
-def _declarations(scope: Any) -> Iterator[Any]:
+def _declarations(scope: Any, skipped: Container[str]) -> Iterator[Any]:
     for entry in scope.iter_children():
         if _tag(entry) != "namespace":
             yield entry
-        elif _value(entry, "name", b"").decode() not in _NOT_TILING:
-            yield from _declarations(entry)
+        elif _value(entry, "name", b"").decode() not in skipped:
+            yield from _declarations(entry, skipped)
 
 
 def _kernel_address(elf: Any) -> int:
@@ -116,8 +117,12 @@ def _read(library: Path) -> Signature | None:
     with library.open("rb") as stream:
         elf = ELFFile(stream)
         address, dwarf = _kernel_address(elf), elf.get_dwarf_info(relocate_dwarf_sections=False)
-        entries = [entry for unit in our_units(dwarf) for entry in _declarations(unit.get_top_DIE())]
-        function = next((it for it in entries if _tag(it) == "subprogram" and _value(it, "low_pc") == address), None)
+        scopes = [unit.get_top_DIE() for unit in our_units(dwarf)]
+        entries = [entry for scope in scopes for entry in _declarations(scope, _NOT_TILING)]
+        others = (entry for scope in scopes for entry in _declarations(scope, ()))  # a kernel may be in AscendC itself
+        function = next(
+            (it for it in chain(entries, others) if _tag(it) == "subprogram" and _value(it, "low_pc") == address), None
+        )
         if function is None or not address:
             return None
         parameters = [

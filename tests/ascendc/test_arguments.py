@@ -109,3 +109,13 @@ def test_a_wrong_argument_is_named(tmp_path_factory, any_compiler, arguments, er
     path.write_text(f'#include "kernel_operator.h"\n{TILING}\nvoid test(float* x, uint8_t count, Tiling tiling) {{}}')
     with pytest.raises(error, match=words):
         lang.launch(ascendc.kernel(path, "test"), 1, *arguments)
+
+
+def test_a_kernel_may_be_in_the_vendors_namespace(tmp_path, compiler):
+    source = tmp_path / "inside.cpp"
+    source.write_text(
+        '#include "kernel_operator.h"\n'
+        "namespace AscendC { template <int n> __global__ __aicore__ void put(__gm__ int32_t* y) { *y = n; } }\n"
+    )
+    run = lang.launch(ascendc.kernel(source, "AscendC::put<5>"), 1, lang.Output(1, np.int32))
+    assert run.outputs[0].tolist() == [5]

@@ -216,3 +216,25 @@ def test_a_tensor_keeps_its_shape(cpp):
     )
     run = lang.launch(kernel, 1, out(2, np.int32))
     assert (run.outputs[0].tolist(), run.findings) == ([15, 0], ())
+
+
+def test_each_tpipe_has_the_whole_ub_in_its_turn(cpp):
+    body = """
+        TPipe first, second;
+        TQue<TPosition::VECIN, 1> early, late;
+        first.InitBuffer(early, 1, 150 << 10);
+        LocalTensor<float> a = early.AllocTensor<float>();
+        first.Destroy();
+        second.InitBuffer(late, 1, 150 << 10);
+        LocalTensor<float> b = late.AllocTensor<float>();
+        DataCopy(b, Global(x), 8);
+        late.EnQue(b);
+        late.DeQue();
+        y[0] = b.GetValue(3) + GetScalarBitcodeValue(uint8_t{4});
+        if (looks_back) a.SetValue(0, 1);  // stale
+        late.FreeTensor(b);
+    """
+    kernel = cpp("__gm__ float* x, __gm__ float* y, bool looks_back", body)
+    right, wrong = (lang.launch(kernel, 1, floats(8), out(1), it) for it in (False, True))
+    assert (right.findings, right.outputs[0].tolist()) == ((), [7])
+    assert mark(only(wrong.findings, "use_after_free").location) == "stale"

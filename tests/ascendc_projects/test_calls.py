@@ -85,6 +85,11 @@ def test_lists_updates_in_place_and_initial_values():
     assert "op_host gives no shape for total, so it has the reference's." in run.plan.reasons
 
 
+def test_another_operator_may_register_the_tiling_without_being_named(edited):
+    op = ascendc.operator(edited(LIST_FILL, ("op_host/CMakeLists.txt", " DEPENDENCIES shared_utils", "")))
+    assert ascendsim.simulate(op, [X], value=0, total=np.array([5], np.int32)).outputs[1].tolist() == [3005]
+
+
 def test_the_caller_may_give_an_output():
     op = ascendc.operator(SCALE.parent / LIST_FILL)
     assert ascendsim.simulate(op, [X], value=0, total=lang.Output(2, np.int32)).outputs[1].tolist() == [3100, 100]

@@ -141,3 +141,19 @@ def test_a_product_on_the_950(cpp, any_compiler):
     assert not right.findings and np.array_equal(right.outputs[0], a @ b)
     hazard = only(early.findings, "pipe_hazard")
     assert (mark(hazard.location), mark(hazard.other), hazard.tensor) == ("out", "multiply", "sums")
+
+
+def test_the_compilers_own_names_need_no_header(cpp, any_compiler):
+    body = """
+        LoadAlign(a, x);
+        StoreAlign(tmp, a, all);
+        {barrier}
+        LoadAlign(b, tmp);
+        MaskReg eight = pset_b32(PAT_VL8);
+        Adds(b, b, 1.f, eight);
+        StoreAlign(y, b, all);
+    """
+    launch = framed(cpp, {"right": body.format(barrier="mem_bar(VST_VLD);"), "early": body.format(barrier="")})
+    run = launch("right", floats(64))
+    assert (run.findings, run.outputs[0].tolist()) == ((), [*range(1, 9), *[0] * 56])
+    assert only(launch("early", floats(64)).findings, "pipe_hazard")

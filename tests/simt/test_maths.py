@@ -67,3 +67,14 @@ def test_results_that_are_stored_through_pointers_are_checked(cpp, any_compiler)
     kernel = cpp("float* y, int at", "\nsincosf(0, y, y + at);  // here\n", threads=1)
     assert lang.launch(kernel, 1, out(2), 1, chip=A5).outputs[0].tolist() == [0, 1]
     assert mark(only(lang.launch(kernel, 1, out(2), 2, chip=A5).findings, "out_of_bounds_write").location) == "here"
+
+
+def test_short_vectors_compute_by_component(cpp, compiler):
+    body = """
+        float4 v = make_float4(1, 2, 3, 4);
+        v += 2 * v - v / 2.f;
+        int3 n = make_int3(1, 2, 3) * make_int3(4, 5, 6) + 1;
+        y[0] = v.x, y[1] = v.w, y[2] = n.z;
+    """
+    run = lang.launch(cpp("float* y", body, threads=1), 1, lang.Output(3, np.float32), chip="Ascend950PR_9589")
+    assert run.outputs[0].tolist() == [2.5, 10, 19]

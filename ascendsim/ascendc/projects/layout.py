@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from ...chips import ASCEND_910B, ASCEND_950
@@ -97,7 +98,18 @@ class Layout:
         for folder in folders:
             for found in map(self.neighbour, filter(str.isidentifier, build_settings.dependencies(folder))):
                 folders += [found] if found and found not in folders else []
+        if not any(self._tiles(file) for it in folders for file, _ in _sources(it / "op_host", None)):
+            folders += islice(self._others_that_tile(), 1)
         return folders[1:]
+
+    def _tiles(self, file: Path) -> bool:
+        return bool(re.search(rf"\bIMPL_OP(_OPTILING)?\s*\(\s*{self.op_type}\s*\)|\bSetTiling\s*\(", code_of(file)))
+
+    def _others_that_tile(self) -> Iterator[Path]:
+        """The vendor links all its operators' host code into one library, so any of them may register a tiling."""
+        for host in sorted(self.repository.glob("*/*/op_host")) if self.repository else ():
+            if any(f"IMPL_OP_OPTILING({self.op_type})" in text_of(file) for file, _ in _sources(host, None)):
+                yield host.parent
 
     def host_sources(self, architecture: int) -> tuple[list[Path], list[Path]]:
         """Those that are surely the operator's, and those to take only for a function that these lack."""
@@ -113,9 +125,8 @@ class Layout:
                 is_for_the_chip = architecture == ASCEND_950 or not _FOR_THE_950.search(name)
                 is_own = folder == self.folder and (len(self._defined) == 1 or bool(mention.search(code)))
                 (sure if is_for_the_chip and (is_own or registration.search(code)) else spare).append(file)
-        tiles = re.compile(rf"\bIMPL_OP(_OPTILING)?\s*\(\s*{self.op_type}\s*\)|\bSetTiling\s*\(")
-        if not any(tiles.search(code_of(file)) for file in sure):
-            sure += [file for file in spare if tiles.search(code_of(file))][:1]
+        if not any(map(self._tiles, sure)):
+            sure += islice(filter(self._tiles, spare), 1)
         common = sorted(self.repository.glob("common/src/op_host/*.cpp")) if self.repository else []
         return sure, [*(file for file in spare if file not in sure), *common]
 
@@ -165,7 +176,9 @@ class Layout:
         return next((it / rest for it in places if (it / rest).is_file()), None)
 
     def kernel_include(self, source: Path) -> tuple[Path, ...]:
-        folders = _existing([source.parent, self.folder / "op_kernel", *self._common()])
+        folders = _existing(
+            [source.parent, self.folder / "op_kernel", *self._common(), *(it / "kernel" for it in self._common())]
+        )
         deep = Path(*["staged"] * _MOST_ASCENTS)
         targets: dict[str, Path] = {str(deep / "entry.h"): source}  # which makes the folder exist
         files = [source]

@@ -74,16 +74,17 @@ _OTHER_NAMES = {
         "exe_graph/runtime runtime",
         "tiling_context tiling_parse_context infer_shape_context infer_shape_range_context infer_datatype_context "
         "extended_kernel_context kernel_context kernel_run_context compute_node_info tiling_data shape storage_shape "
-        "tensor continuous_vector runtime_attrs range stride",
+        "tensor continuous_vector runtime_attrs range stride storage_format",
     ),
     "graph/types.h": [
-        *_under("graph", "utils/type_utils ge_error_codes ascend_string operator tensor graph"),
+        *_under("graph", "utils/type_utils error_codes ge_error_codes ascend_string operator tensor graph"),
         "utils/extern_math_util.h",
     ],
     "platform/platform_infos_def.h": _under("platform", "platform_info platform_info_def soc_spec"),
     "tiling/platform/platform_ascendc.h": _under(".", "platform/platform_ascendc aclnn/opdev/platform"),
     "tiling/template_argument.h": _under("ascendc/host_api/tiling utils/tiling", "template_argument"),
     "log/log.h": _under(".", "op_common/log/log log/error_code op_common/log/error_code base/err_msg"),
+    "base/alog_pub.h": _under(".", "alog_pub"),
     "util/math_util.h": _under("op_host op_common/op_host", "util/math_util"),
     "util/platform_util.h": _under("op_host op_common/op_host", "util/platform_util"),
     "util/const_util.h": _under("op_host op_common/op_host", "util/const_util"),

@@ -75,6 +75,7 @@ struct Locals {
     const void* entry_frame;                            // where call stacks end
     Word cubes, vectors, is_cube, sub_block, declared;  // its block's cores, and how firmly the kernel has named them
     Word kept_lanes = 0;                                // by the last GatherMask
+    void* owner_of_buffers = nullptr;                   // a TPipe
 };
 Locals& locals();
 

@@ -71,6 +71,9 @@ ASCENDSIM_API void TransDataTo5HDImpl(const uint64_t* dst, const uint64_t* src, 
     ascendsim::transpose_listed<T>(dst, src, params);
 }
 
+// The flags that the library keeps for SyncAll.
+constexpr uint16_t SYNC_AIC_FLAG = 11, SYNC_AIV_FLAG = 12, SYNC_AIC_AIV_FLAG = 13, SYNC_AIV_ONLY_ALL = 14;
+
 template <pipe_t pipe, uint8_t mode = 2>
 ASCENDSIM_API void NotifyEvent(uint16_t flag) {
     CrossCoreSetFlag<mode, pipe>(flag);

@@ -68,6 +68,14 @@ struct AscendCUtils {
         using ascendsim::leading_ones;
         SetMask<T, isSetMask>(sizeof(T) > 2 ? 0 : leading_ones(lanes - 64), leading_ones(lanes));
     }
+    template <class T>
+    ASCENDSIM_API static void SetMaskCount() {
+        set_mask_count();
+    }
+    template <class T>
+    ASCENDSIM_API static void SetMaskNorm() {
+        set_mask_norm();
+    }
     ASCENDSIM_API static int64_t GetRsvdCnt() { return ascendsim::locals().kept_lanes; }
     ASCENDSIM_API static void ResetMask() { isa::reset_mask(); }
     // 1 keeps infinities, and anything else asks for saturation.

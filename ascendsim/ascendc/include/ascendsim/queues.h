@@ -70,6 +70,7 @@ public:
     void DeQue(LocalTensor<T>& tensor) {
         tensor = DeQue<T>();
     }
+    ASCENDSIM_API void DeQue() { isa::deque(queue_); }
 
     template <TPosition from, TPosition to, class T>
     ASCENDSIM_API bool EnQue(const LocalTensor<T>& tensor) {
@@ -186,7 +187,7 @@ public:
 
     void Init() {
         if (ascendsim::locals().pipe) isa::reset();
-        ascendsim::locals().pipe = this;
+        ascendsim::locals().pipe = this, ascendsim::locals().owner_of_buffers = nullptr;
         destroyed_ = false;
     }
     ASCENDSIM_API void Reset() { isa::reset(); }
@@ -198,6 +199,7 @@ public:
 
     template <TPosition source, TPosition target, int32_t depth, auto mask>
     bool InitBuffer(TQueBind<source, target, depth, mask>& queue, uint8_t buffers, uint32_t bytes) {
+        take_memory();
         queue.make(buffers, bytes, ascendsim::facts::NEXT_FREE);
         return true;
     }
@@ -215,6 +217,7 @@ public:
 
     template <TPosition position>
     bool InitBuffer(TBuf<position>& buffer, uint32_t bytes) {
+        take_memory();
         buffer.make(bytes, ascendsim::facts::NEXT_FREE);
         return true;
     }
@@ -222,6 +225,7 @@ public:
     template <class Pool>
     bool InitBufPool(Pool& pool, uint32_t bytes) {
         ascendsim::require_ub(pool.poolPos);
+        take_memory();
         pool.pool_.start_at(static_cast<uint32_t>(isa::buffer(bytes, ascendsim::DType::uint8).address), bytes);
         return true;
     }
@@ -277,6 +281,13 @@ public:
     }
 
 private:
+    // Each TPipe lays its buffers out from address 0, and so over those of another.
+    ASCENDSIM_API void take_memory() {
+        void*& owner = ascendsim::locals().owner_of_buffers;
+        if (owner && owner != this) isa::reset();
+        owner = this;
+    }
+
     template <class T>
     ASCENDSIM_API static DataCopyParams one_block(int32_t count) {
         return {1, static_cast<uint16_t>(ascendsim::bytes_of<PrimT<T>>(count) / ONE_BLK_SIZE), 0, 0};

@@ -27,7 +27,7 @@ constexpr T abs(T value) {
 
 namespace AscendC {
 
-template <class T, class U>
+template <class T, class U = uint64_t>
 ASCENDSIM_API constexpr U GetScalarBitcodeValue(T value) {
     return ascendsim::from_bits<U>(__builtin_bit_cast(ascendsim::Unsigned<sizeof(T)>, value));
 }

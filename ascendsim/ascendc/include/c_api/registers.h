@@ -30,39 +30,9 @@ ASCENDSIM_API int64_t asc_get_squeeze_status() { return asc_get_ar_spr(); }
 
 // Masks
 
-namespace ascendsim::c_api {
-template <AscendC::Reg::MaskPattern>
-struct MaskPattern {};
-template <AscendC::Reg::MemType, AscendC::Reg::MemType>
-struct Barrier {};
-}  // namespace ascendsim::c_api
-
-// clang-format off
-#define ASCENDSIM_C_PATTERNS(X) \
-    X(ALL) X(VL1) X(VL2) X(VL3) X(VL4) X(VL8) X(VL16) X(VL32) X(VL64) X(VL128) X(M3) X(M4) X(H) X(Q) X(ALLF)
-// clang-format on
-#define ASCENDSIM_C_PATTERN(NAME) \
-    inline constexpr ascendsim::c_api::MaskPattern<AscendC::Reg::MaskPattern::NAME> PAT_##NAME;
-ASCENDSIM_C_PATTERNS(ASCENDSIM_C_PATTERN)
-
-#define ASCENDSIM_C_BARRIER(NAME, SOURCE, TARGET) \
-    inline constexpr ascendsim::c_api::Barrier<AscendC::Reg::MemType::SOURCE, AscendC::Reg::MemType::TARGET> NAME;
-ASCENDSIM_C_BARRIER(VV_ALL, VEC_ALL, VEC_ALL)
-ASCENDSIM_C_BARRIER(VST_VLD, VEC_STORE, VEC_LOAD)
-ASCENDSIM_C_BARRIER(VLD_VST, VEC_LOAD, VEC_STORE)
-ASCENDSIM_C_BARRIER(VST_VST, VEC_STORE, VEC_STORE)
-ASCENDSIM_C_BARRIER(VS_ALL, VEC_ALL, SCALAR_ALL)
-ASCENDSIM_C_BARRIER(VST_LD, VEC_STORE, SCALAR_LOAD)
-ASCENDSIM_C_BARRIER(VLD_ST, VEC_LOAD, SCALAR_STORE)
-ASCENDSIM_C_BARRIER(VST_ST, VEC_STORE, SCALAR_STORE)
-ASCENDSIM_C_BARRIER(ST_VLD, SCALAR_STORE, VEC_LOAD)
-ASCENDSIM_C_BARRIER(LD_VST, SCALAR_LOAD, VEC_STORE)
-ASCENDSIM_C_BARRIER(ST_VST, SCALAR_STORE, VEC_STORE)
-ASCENDSIM_C_BARRIER(SV_ALL, SCALAR_ALL, VEC_ALL)
-
 template <auto source, auto target>
-ASCENDSIM_API void asc_mem_bar(ascendsim::c_api::Barrier<source, target>) {
-    AscendC::Reg::LocalMemBar<source, target>();
+ASCENDSIM_API void asc_mem_bar(ascendsim::registers::NamedBarrier<source, target> kind) {
+    mem_bar(kind);
 }
 
 // The C++ call with the same arguments.
@@ -74,15 +44,15 @@ ASCENDSIM_API void asc_mem_bar(ascendsim::c_api::Barrier<source, target>) {
         __VA_ARGS__(arguments...);                            \
     }
 
-#define ASCENDSIM_C_MASKS(bits)                                                                 \
-    template <auto pattern>                                                                     \
-    ASCENDSIM_API vector_bool asc_create_mask_b##bits(ascendsim::c_api::MaskPattern<pattern>) { \
-        return AscendC::Reg::CreateMask<uint##bits##_t, pattern>();                             \
-    }                                                                                           \
-    ASCENDSIM_API vector_bool asc_update_mask_b##bits(uint32_t& count) {                        \
-        return AscendC::Reg::UpdateMask<uint##bits##_t>(count);                                 \
-    }                                                                                           \
-    ASCENDSIM_C_AS(intlv_b##bits, Interleave<uint##bits##_t>)                                   \
+#define ASCENDSIM_C_MASKS(bits)                                                                      \
+    template <auto pattern>                                                                          \
+    ASCENDSIM_API vector_bool asc_create_mask_b##bits(ascendsim::registers::NamedPattern<pattern>) { \
+        return AscendC::Reg::CreateMask<uint##bits##_t, pattern>();                                  \
+    }                                                                                                \
+    ASCENDSIM_API vector_bool asc_update_mask_b##bits(uint32_t& count) {                             \
+        return AscendC::Reg::UpdateMask<uint##bits##_t>(count);                                      \
+    }                                                                                                \
+    ASCENDSIM_C_AS(intlv_b##bits, Interleave<uint##bits##_t>)                                        \
     ASCENDSIM_C_AS(deintlv_b##bits, DeInterleave<uint##bits##_t>)
 ASCENDSIM_C_MASKS(8)
 ASCENDSIM_C_MASKS(16)

@@ -341,7 +341,11 @@ bool register_matmuls(uint16_t number, Object& object, Next&& next = nullptr, Re
         object.Init(nullptr);
         return register_matmuls(number + 1, next, rest...) || only_serves;
     } else {
-        object.Init(next);
+        if constexpr (std::is_convertible_v<Next, const TCubeTiling*>) {
+            object.Init(next);
+        } else {
+            object.Init(static_cast<const TCubeTiling*>(next));
+        }
         return register_matmuls(number + 1, rest...) || only_serves;
     }
 }

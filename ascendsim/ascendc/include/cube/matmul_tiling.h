@@ -18,7 +18,10 @@ END_TILING_DATA_DEF
 
 #ifndef __NPU_ARCH__
 namespace AscendC {
-constexpr uint32_t BLOCK_CUBE = 16;
+constexpr uint32_t BLOCK_CUBE = 16, ONE_BLK_SIZE = 32;
+}
+namespace matmul_tiling {
+using half = double;  // as the vendor's header has it, so that `sizeof(half)` gives a tiling the same sizes
 }
 #endif
 
@@ -334,7 +337,7 @@ private:
 
 }  // namespace matmul_tiling
 
-inline int32_t MatmulGetTmpBufSizeV2(const TCubeTiling& tiling, matmul_tiling::SysTilingTempBufSize& sizes) {
+inline int32_t MatmulGetTmpBufSizeV2(const ::TCubeTiling& tiling, matmul_tiling::SysTilingTempBufSize& sizes) {
     return sizes = {tiling.transLength, tiling.shareL1Size, tiling.shareL0CSize}, 0;
 }
 inline int32_t MatmulGetTmpBufSize(optiling::TCubeTiling& tiling, matmul_tiling::SysTilingTempBufSize& sizes) {

@@ -121,6 +121,8 @@ ASCENDSIM_API void BilinearInterpolation(ascendsim::Local<T> dst, ascendsim::Loc
     BilinearInterpolation(dst, src, offsets, weights, mask, rest...);
 }
 
+constexpr uint32_t DROPOUT_MODE_BYTE_MISALIGN = 1, DROPOUT_MODE_BYTE_ALIGN = 2, DROPOUT_MODE_BIT_ALIGN = 3,
+                   DROPOUT_MODE_BIT_MISALIGN = 4;
 struct DropOutShapeInfo {
     uint32_t firstAxis = 0, srcLastAxis = 0, maskLastAxis = 0;
 };

@@ -29,7 +29,7 @@ struct Matrix {
         return piece;
     }
 
-    template <class Tiling = SoftMaxTiling>
+    template <class Tiling = ::SoftMaxTiling>
     constexpr Tiling cut(uint32_t piece, uint32_t per_block) const {
         Tiling tiling;
         tiling.srcM = tiling.outMaxM = rows;
@@ -50,8 +50,8 @@ struct Matrix {
         return per_block + widened + (as_basic && width == SPECIAL_WIDTH ? 2 * LANES : LANES);
     }
 
-    constexpr SoftMaxTiling cut_for_flash(uint32_t data_size, uint32_t statistic_size, uint32_t bytes, bool as_basic,
-                                          bool is_packed) const {
+    constexpr ::SoftMaxTiling cut_for_flash(uint32_t data_size, uint32_t statistic_size, uint32_t bytes, bool as_basic,
+                                            bool is_packed) const {
         as_basic = as_basic && is_basic();
         uint32_t piece = rows_that_fit(bytes, flash_row(data_size, BLOCK / statistic_size, as_basic));
         piece = in_whole_tiles(as_basic ? made_basic(piece) : piece, is_packed ? BLOCK / data_size : TILE_ROWS);

@@ -193,14 +193,3 @@ ASCENDSIM_REG_COMPACTION(GatherMask, PrefixSum)
 #undef ASCENDSIM_REG_COMPACTION
 
 }  // namespace AscendC::Reg
-
-// The compiler's own names for UpdateMask, which some operators use.
-inline constexpr auto POST_UPDATE = AscendC::Reg::PostLiteral::POST_MODE_UPDATE;
-#define ASCENDSIM_REG_PLT(bits)                                                         \
-    ASCENDSIM_API vector_bool plt_b##bits(uint32_t& count, AscendC::Reg::PostLiteral) { \
-        return AscendC::Reg::UpdateMask<uint##bits##_t>(count);                         \
-    }
-ASCENDSIM_REG_PLT(8)
-ASCENDSIM_REG_PLT(16)
-ASCENDSIM_REG_PLT(32)
-#undef ASCENDSIM_REG_PLT

@@ -3,6 +3,7 @@
 
 #include "c_api/builtins.h"
 #include "register/arithmetic.h"
+#include "register/builtins.h"
 #include "register/cast_traits.h"
 #include "register/debugging.h"
 #include "register/moves.h"

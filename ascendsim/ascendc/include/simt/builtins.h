@@ -21,17 +21,31 @@ using dim3 = ascendsim::simt::Shape;
 
 #define ASCENDSIM_SIMT_VECTORS(name, T)                                       \
     struct alignas(2 * sizeof(T)) name##2 {                                   \
+        using ascendsim_component = T;                                        \
         T x, y;                                                               \
     };                                                                        \
     struct name##3 {                                                          \
+        using ascendsim_component = T;                                        \
         T x, y, z;                                                            \
     };                                                                        \
     struct alignas(sizeof(T) < 8 ? 4 * sizeof(T) : 16) name##4 {              \
+        using ascendsim_component = T;                                        \
         T x, y, z, w;                                                         \
     };                                                                        \
     ASCENDSIM_API name##2 make_##name##2(T x, T y) { return {x, y}; }         \
     ASCENDSIM_API name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; } \
     ASCENDSIM_API name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
+
+namespace ascendsim::simt {
+template <class Vector>
+ASCENDSIM_API Vector all_of(typename Vector::ascendsim_component value) {
+    Vector vector;
+    vector.x = vector.y = value;
+    if constexpr (requires { vector.z; }) vector.z = value;
+    if constexpr (requires { vector.w; }) vector.w = value;
+    return vector;
+}
+}  // namespace ascendsim::simt
 
 inline namespace ascendsim_builtins {
 
@@ -54,6 +68,33 @@ ASCENDSIM_SIMT_VECTORS(ulong, unsigned long)
 ASCENDSIM_SIMT_VECTORS(longlong, long long)
 ASCENDSIM_SIMT_VECTORS(ulonglong, unsigned long long)
 ASCENDSIM_SIMT_VECTORS(float, float)
+
+// Component by component. A number stands for each component.
+#define ASCENDSIM_SIMT_VECTOR_OPERATOR(symbol)                                       \
+    template <class V, class = typename V::ascendsim_component>                      \
+    ASCENDSIM_API V operator symbol(V left, V right) {                               \
+        left.x symbol## = right.x, left.y symbol## = right.y;                        \
+        if constexpr (requires { left.z; }) left.z symbol## = right.z;               \
+        if constexpr (requires { left.w; }) left.w symbol## = right.w;               \
+        return left;                                                                 \
+    }                                                                                \
+    template <class V>                                                               \
+    ASCENDSIM_API V operator symbol(V left, typename V::ascendsim_component right) { \
+        return left symbol ascendsim::simt::all_of<V>(right);                        \
+    }                                                                                \
+    template <class V>                                                               \
+    ASCENDSIM_API V operator symbol(typename V::ascendsim_component left, V right) { \
+        return ascendsim::simt::all_of<V>(left) symbol right;                        \
+    }                                                                                \
+    template <class V, class Other, class = typename V::ascendsim_component>         \
+    V& operator symbol##=(V& left, Other right) {                                    \
+        return left = left symbol right;                                             \
+    }
+ASCENDSIM_SIMT_VECTOR_OPERATOR(+)
+ASCENDSIM_SIMT_VECTOR_OPERATOR(-)
+ASCENDSIM_SIMT_VECTOR_OPERATOR(*)
+ASCENDSIM_SIMT_VECTOR_OPERATOR(/)
+#undef ASCENDSIM_SIMT_VECTOR_OPERATOR
 
 }  // namespace ascendsim_builtins
 

@@ -72,6 +72,9 @@ public:
     explicit Shape(const std::vector<int64_t>& dims) : dims_(dims) {}
     size_t GetDimNum() const { return dims_.size(); }
     int64_t GetDim(size_t axis) const { return axis < dims_.size() ? dims_[axis] : 0; }
+    graphStatus SetDim(size_t axis, int64_t length) {
+        return axis < dims_.size() ? dims_[axis] = length, GRAPH_SUCCESS : GRAPH_FAILED;
+    }
     std::vector<int64_t> GetDims() const { return dims_; }
     int64_t GetShapeSize() const {
         int64_t size = dims_.empty() ? 0 : 1;
