@@ -33,6 +33,7 @@ WRAPPED = (
     "_exit",
     "abort",
     "clock",
+    "readlink",
     *_STORE_THROUGH_POINTERS,
 )
 _GUARDS = ("__cxa_guard_acquire", "__cxa_guard_release")
@@ -46,6 +47,7 @@ _CLANG_HOOKS = (
     *("-mllvm", "-tsan-instrument-read-before-write"),
     "-fno-strict-return",
     "-fstandalone-debug",
+    "-fbracket-depth=1024",  # our headers fold over a call's arguments, of which there may be hundreds
     "-Wno-c++11-narrowing",
     "-Wno-register",
     "-Wno-invalid-constexpr",  # the vendor's half is built in, so its kernels may use one in any constexpr function

@@ -219,3 +219,12 @@ def test_undefined_bytes_are_a_note_only_where_they_fill_up_a_block(folder, any_
     assert (padded.returncode, short.returncode) == (0, 1)
     assert "28 undefined bytes of y" in padded.stderr
     assert "from memory in row" in short.stderr
+
+
+def test_a_program_finds_its_own_path(folder, compiler):
+    (folder / "where.asc").write_text(
+        "#include <unistd.h>\n#include <cstdio>\n"
+        'int main() { char path[4096] = {}; return readlink("/proc/self/exe", path, 4095) < 0 || puts(path) < 0; }\n'
+    )
+    assert main(["cc", "where.asc", "-o", "demo"]) == 0
+    assert run("./demo").stdout == f"{(folder / 'demo').resolve()}\n"

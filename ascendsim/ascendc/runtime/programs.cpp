@@ -1,7 +1,10 @@
 // A whole program's main(), and what its host code asks for outside ACL.
+#include <unistd.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <optional>
+#include <string_view>
 
 #include "ascendsim/host.h"
 #include "block.h"
@@ -11,6 +14,7 @@ namespace ascendsim {
 namespace {
 
 Word program;  // the Python object that answers it
+const char* program_path;
 Word declared_architecture;
 Chip described_chip;
 std::optional<uint64_t> chosen_tiling_key;
@@ -64,10 +68,17 @@ void ascendsim_describe_chip(Word architecture, Word cores, Word ub_bytes, const
     std::snprintf(described_chip.name, sizeof described_chip.name, "%s", name);
 }
 
+// Programs find their data beside themselves in this way, and the process's own executable is Python.
+ssize_t __wrap_readlink(const char* link, char* target, size_t room) {
+    if (!program_path || std::strcmp(link, "/proc/self/exe") != 0) return readlink(link, target, room);
+    return std::string_view(program_path).copy(target, room);
+}
+
 // It exits from here, so that static destructors still find Python alive.
 void ascendsim_run_main(int (*main)(int, char**, char**), int count, char** words) {
     extern char** environ;
     main_frame = reinterpret_cast<uint64_t>(ASCENDSIM_FRAME);
+    program_path = realpath(words[0], nullptr);
     int status = main(count, words, environ);
     std::exit(ask_program(Request::HAS_FINDINGS, nullptr) ? EXIT_FAILURE : status);
 }

@@ -29,6 +29,7 @@
 #define GM_ADDR __gm__ uint8_t*
 
 #define __simd_callee__
+#define __no_simd_vf_fusion__
 #define __simt_callee__
 #define __simt_vf__
 #define __maxnreg__(count)
