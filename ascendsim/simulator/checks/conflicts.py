@@ -104,7 +104,7 @@ def _between_cores(region: Region, earlier: Context, later: Context, old_kind: i
     ):
         lower, upper = (earlier, later) if earlier.low < later.low else (later, earlier)
         if lower.high <= upper.high or upper.low - lower.low > upper.high - upper.low:
-            count = (lower.high - upper.low) >> size_log2(region.code)
+            count = -((upper.low - lower.high) >> size_log2(region.code))  # a part of an element counts
             return SPILL(earlier.block, later.block, lower.block, count, other=earlier.site)
     return CORE_RACE(earlier.block, later.block, old_kind, new_kind, other=earlier.site)
 
