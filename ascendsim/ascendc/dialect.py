@@ -22,6 +22,7 @@ _EFFECTS_OF_A_WRAP = {
 
 
 class AscendC(Dialect):
+    budget_advice = f"{Dialect.budget_advice}, or in a whole program set ASCENDSIM_BUDGET"
     core_race_repair = "put SyncAll() between them, or give it one owner"
     thread_race_repair = "put asc_syncthreads() between them, or use an atomic"
     l2_bypass = "call `SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE)` on the GlobalTensor"
