@@ -19,8 +19,9 @@ trigger one but the values hide it, it is a note. `repaired=True` runs the same 
 Each was read in the vendor's source, at the revisions in [operators.md](operators.md). None was seen on an NPU.
 `ascendsim defects` and `ascendsim.vendor_defects(operator)` give the same list.
 
-The three operators in Ascend C were also [run from their own source](public-code.md#our-ports-beside-their-source). Their entries say what that shows
-on the trigger. A file's name that starts with `_` is short for one that starts with the operator's name.
+The three operators in Ascend C were also [run from their own source](public-code.md#our-ports-beside-their-source).
+Their entries say what that shows on the trigger. A file's name that starts with `_` is short for one that starts
+with the operator's name.
 """
 LIBRARY = """
 ## The library

@@ -25,3 +25,8 @@ def test_a_store_that_changes_other_bytes_is_still_noted_where_it_repeats_an_uno
 
 def test_an_atomic_out_of_bounds_returns_the_same_garbage_in_a_batch():
     assert batches.check(5979)
+
+
+def test_a_scalar_loop_may_undo_what_threads_store_in_its_cache_line():
+    batches.check(67011)
+    assert "scalar_cache" in {it.kind for it in batches.Program(67011).run().findings}

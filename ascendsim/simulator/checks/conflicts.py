@@ -6,6 +6,7 @@ from ..jit.routine import inlined, routine
 from ..state.cores import State
 from ..state.logs import ATOMIC, READ, WRITE, WRITE_BACK, Access, Context
 from ..state.regions import Region
+from ..target.memories import CACHE_LINE
 from ..target.pipes import ALL, S
 from .hazards import HAZARD
 from .order import auto_synced, precedes
@@ -110,12 +111,16 @@ def _between_cores(region: Region, earlier: Context, later: Context, old_kind: i
 
 
 @inlined
-def _fills_line_too_soon(core: State, old: Access, earlier: Context, later: Context) -> bool:
-    """Whether a scalar store may fetch its line while another pipe is still storing there.
+def _fills_line_too_soon(core: State, old: Access, earlier: Context, later: Context, start: int) -> bool:
+    """Whether a scalar store may fetch the line of `start` while another pipe is still storing there.
 
     Auto-sync holds it back for a copy, and for threads that store the same bytes.
     """
-    is_held = earlier.threads == 0 or (old.start < later.high and later.low < old.start + old.length)
+    is_same = old.start < later.high and later.low < old.start + old.length
+    if later.has_gaps:  # a loop, each of whose stores to that line must be held
+        line = start & -CACHE_LINE
+        is_same = old.start <= max(later.low, line) and min(later.high, line + CACHE_LINE) <= old.start + old.length
+    is_held = earlier.threads == 0 or is_same
     return later.clock.seen[earlier.pipe] < earlier.stamp and not (core.auto_sync and is_held)
 
 
@@ -149,7 +154,7 @@ def judge_pair(core: State, region: Region, old: Access, new: Access, start: int
             return False
         occurrence = _between_cores(region, earlier, later, old_kind, new_kind)
     elif old_kind == WRITE_BACK or new_kind == WRITE_BACK:
-        if old_kind == WRITE_BACK or earlier.pipe == S or not _fills_line_too_soon(core, old, earlier, later):
+        if old_kind == WRITE_BACK or earlier.pipe == S or not _fills_line_too_soon(core, old, earlier, later, start):
             return False
         _report_as(core, later, STORE_IN_CACHED_LINE(other=earlier.site), region, start)
         return True
