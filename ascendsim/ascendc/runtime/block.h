@@ -141,6 +141,18 @@ Word word(T* pointer) {
     return reinterpret_cast<Word>(pointer);
 }
 
+inline Word& field(Word record, Word offset) { return *reinterpret_cast<Word*>(record + offset); }
+
+inline const Entry& entry_of(const Block& block, Routine routine) {
+    return reinterpret_cast<const Entry*>(block.launch.entries)[static_cast<int>(routine)];
+}
+
+// For a call of the routine, or an access that stands for one.
+inline void count_call(Block& block, Routine routine) {
+    Word counter = entry_of(block, routine).counter;
+    if (counter >= 0) ++field(block.state, layouts::STATE_COUNTS + counter * sizeof(Word));
+}
+
 // One call of a routine: its arguments are streamed in, and `run` is told how many words that made.
 class Call {
 public:

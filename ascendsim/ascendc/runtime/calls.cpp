@@ -9,8 +9,6 @@ namespace {
 
 constexpr uint64_t GLOBAL_BYTES = facts::ALLOCATIONS * facts::ALLOCATION_SPAN;
 
-Word& field(Word record, Word offset) { return *reinterpret_cast<Word*>(record + offset); }
-
 const Allocation* allocations(const Block& block) {
     return reinterpret_cast<const Allocation*>(block.launch.allocations);
 }
@@ -177,11 +175,10 @@ Call& Call::operator<<(const Queue& queue) {
 }
 
 Word Call::start() {
-    const Entry& entry = reinterpret_cast<const Entry*>(block_.launch.entries)[static_cast<int>(routine_)];
-    Word& function = field(entry.function, 0);
+    Word& function = field(entry_of(block_, routine_).function, 0);
     if (!function) ask(block_, Request::LINK, site_, static_cast<Word>(routine_));
     field(block_.state, layouts::STATE_SITE) = word(site_);
-    if (entry.counter >= 0) ++field(block_.state, layouts::STATE_COUNTS + entry.counter * sizeof(Word));
+    count_call(block_, routine_);
     ++block_.instructions;
     running = nullptr;
     return function;

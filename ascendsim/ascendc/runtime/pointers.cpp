@@ -19,14 +19,6 @@ constexpr size_t BYTES_PER_STEP = 4096;
 constexpr Word LARGE_BYTES = 1 << 21;
 constexpr Word BYTES_STAGED_FOR_A_LOAD = 256;  // copying them takes less time than the load did
 
-Word& word_at(Word record, Word offset) { return *reinterpret_cast<Word*>(record + offset); }
-
-// For an access that stands for a call of that instruction.
-void count_call(Block& block, Routine routine) {
-    const Entry& entry = reinterpret_cast<const Entry*>(block.launch.entries)[static_cast<int>(routine)];
-    ++word_at(block.state, layouts::STATE_COUNTS + entry.counter * sizeof(Word));
-}
-
 View view_at(uint64_t address, size_t width) {
     return {address, address,
             width == 8   ? DType::uint64
@@ -107,12 +99,12 @@ Staged& staged_at(const Block& block, uint64_t address) {
     return reinterpret_cast<Staged*>(block.launch.staged)[(address - reserved.start) / facts::ALLOCATION_SPAN];
 }
 
-bool is_input(Place place) { return word_at(place.region, layouts::REGION_ROLE) == facts::INPUT_ROLE; }
+bool is_input(Place place) { return field(place.region, layouts::REGION_ROLE) == facts::INPUT_ROLE; }
 
 // An input never changes, so threads that load much of one get it all at once.
 __attribute__((noinline)) void stage_if_due(Block& block, uint64_t address, Place place) {
-    Word floor = word_at(place.region, layouts::REGION_FLOOR),
-         size = word_at(place.region, layouts::REGION_CEILING) - floor;
+    Word floor = field(place.region, layouts::REGION_FLOOR),
+         size = field(place.region, layouts::REGION_CEILING) - floor;
     Staged& staged = staged_at(block, address);
     if (++staged.loads * BYTES_STAGED_FOR_A_LOAD < size) return;
     staged.start = address - (place.address - floor), staged.size = size;
@@ -122,8 +114,8 @@ __attribute__((noinline)) void stage_if_due(Block& block, uint64_t address, Plac
 // Before a thread's access to an allocation that is too large for the host's cache.
 void prepare_far_access(Block& block, uint64_t address, Place place, bool is_store, const Frame* frame) {
     static Word sizes[facts::ALLOCATIONS];
-    Word floor = word_at(place.region, layouts::REGION_FLOOR),
-         size = word_at(place.region, layouts::REGION_CEILING) - floor;
+    Word floor = field(place.region, layouts::REGION_FLOOR),
+         size = field(place.region, layouts::REGION_CEILING) - floor;
     if (size < LARGE_BYTES || block.store.range.size) return;
     if (Word& known = sizes[(address - reserved.start) / facts::ALLOCATION_SPAN]; size > known) {
         madvise(reinterpret_cast<void*>(address - (place.address - floor)), known = size, MADV_HUGEPAGE);
@@ -137,8 +129,8 @@ void prepare_far_access(Block& block, uint64_t address, Place place, bool is_sto
 }
 
 bool is_read_unchecked(const Block& block, Place place) {
-    Word role = word_at(place.region, layouts::REGION_ROLE);
-    return facts::UNCHECKED_READS >> (facts::ROLES * word_at(block.state, layouts::STATE_CHECKING) + role) & 1;
+    Word role = field(place.region, layouts::REGION_ROLE);
+    return facts::UNCHECKED_READS >> (facts::ROLES * field(block.state, layouts::STATE_CHECKING) + role) & 1;
 }
 
 // Apart from its caller, whose frame a waiting thread keeps.

@@ -72,7 +72,7 @@ constexpr size_t STACK_MARGIN = 512;
 // The launch in which some thread has fenced. From then on, its atomics order the accesses around them.
 Word fenced_launch;
 
-Word& state_word(Block& block, Word offset) { return *reinterpret_cast<Word*>(block.state + offset); }
+Word& state_word(Block& block, Word offset) { return field(block.state, offset); }
 
 Shape position(Word number, Shape shape) {
     if (number < shape.x) return Shape(number, 0, 0);

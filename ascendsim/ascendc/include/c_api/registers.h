@@ -44,15 +44,15 @@ ASCENDSIM_API void asc_mem_bar(ascendsim::registers::NamedBarrier<source, target
         __VA_ARGS__(arguments...);                            \
     }
 
-#define ASCENDSIM_C_MASKS(bits)                                                                      \
-    template <auto pattern>                                                                          \
-    ASCENDSIM_API vector_bool asc_create_mask_b##bits(ascendsim::registers::NamedPattern<pattern>) { \
-        return AscendC::Reg::CreateMask<uint##bits##_t, pattern>();                                  \
-    }                                                                                                \
-    ASCENDSIM_API vector_bool asc_update_mask_b##bits(uint32_t& count) {                             \
-        return AscendC::Reg::UpdateMask<uint##bits##_t>(count);                                      \
-    }                                                                                                \
-    ASCENDSIM_C_AS(intlv_b##bits, Interleave<uint##bits##_t>)                                        \
+#define ASCENDSIM_C_MASKS(bits)                                                                           \
+    template <auto pattern>                                                                               \
+    ASCENDSIM_API vector_bool asc_create_mask_b##bits(ascendsim::registers::NamedPattern<pattern> kind) { \
+        return pset_b##bits(kind);                                                                        \
+    }                                                                                                     \
+    ASCENDSIM_API vector_bool asc_update_mask_b##bits(uint32_t& count) {                                  \
+        return AscendC::Reg::UpdateMask<uint##bits##_t>(count);                                           \
+    }                                                                                                     \
+    ASCENDSIM_C_AS(intlv_b##bits, Interleave<uint##bits##_t>)                                             \
     ASCENDSIM_C_AS(deintlv_b##bits, DeInterleave<uint##bits##_t>)
 ASCENDSIM_C_MASKS(8)
 ASCENDSIM_C_MASKS(16)

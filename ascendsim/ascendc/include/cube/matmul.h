@@ -341,11 +341,7 @@ bool register_matmuls(uint16_t number, Object& object, Next&& next = nullptr, Re
         object.Init(nullptr);
         return register_matmuls(number + 1, next, rest...) || only_serves;
     } else {
-        if constexpr (std::is_convertible_v<Next, const TCubeTiling*>) {
-            object.Init(next);
-        } else {
-            object.Init(static_cast<const TCubeTiling*>(next));
-        }
+        object.Init(static_cast<const TCubeTiling*>(next));  // some kernels pass a void*
         return register_matmuls(number + 1, rest...) || only_serves;
     }
 }

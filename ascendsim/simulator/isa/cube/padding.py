@@ -44,7 +44,7 @@ def _has_free_room(core: State, region: Region, end: int) -> bool:
 
 
 @routine
-def admit_fractals(core: State, region: Region, address: int, length: int, access: int) -> int:
+def check_fractal_bounds(core: State, region: Region, address: int, length: int, access: int) -> int:
     """As `check_bounds`."""
     excess = address + length - region.base - region.size
     if excess <= 0 or address < region.base or not _has_free_room(core, region, address + length):

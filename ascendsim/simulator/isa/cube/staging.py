@@ -18,7 +18,7 @@ from ...state.regions import GARBAGE, Region, is_local
 from ...target.dtypes import UINT8, UINT16, UINT32
 from ...target.memories import BLOCK, FRACTAL, FRACTAL_ROWS
 from ..copy.transfers import has_landed, store_atomically
-from .padding import admit_fractals
+from .padding import check_fractal_bounds
 
 AREA = 1 << 19  # bytes: as many as the largest memory has. A core with the cube's memories has scratch for four
 FIRST, SECOND, THIRD, FOURTH = (AREA * position for position in range(4))
@@ -40,7 +40,7 @@ def round_up(count: int, unit: int) -> int:
 @inlined
 def access_fractals(core: State, region: Region, address: int, length: int, access: int) -> int:
     """Show an access to the checks. Returns how many of its bytes exist."""
-    length = admit_fractals(core, region, address, length, access) if length else 0
+    length = check_fractal_bounds(core, region, address, length, access) if length else 0
     if length:
         observe(core, region, address, length, access, 0)
     return length
@@ -68,7 +68,7 @@ def put(dst: Tensor, offset: int, origin: int, length: int, peer: int) -> None:
     if peer != OWN_CORE:
         write_to_peer(core, state_at(core.peers[peer]), region, address, source, length)
         return
-    length = admit_fractals(core, region, address, length, WRITE)
+    length = check_fractal_bounds(core, region, address, length, WRITE)
     if length == 0:
         return
     if not is_local(region.memory):
