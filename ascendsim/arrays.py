@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 MAX_PLACEHOLDER_BYTES = 2**44  # of address space
+MAP_NORESERVE = 0x4000  # which `mmap` lacks before Python 3.13
 _EXACT_INTEGERS = 2**53  # in a float64
 
 

@@ -100,3 +100,15 @@ def test_an_install_that_cannot_be_written_to(install, tmp_path, home_is_writabl
     home.mkdir() if home_is_writable else home.touch()
     assert add_one(install, home) == 6
     assert bool(list(tmp_path.rglob("*.code"))) == home_is_writable
+
+
+def test_idle_cores_of_many_chips_do_not_stop_a_fork():
+    """Their untouched pages exceed the host's memory, and Linux would count adjacent mappings as one."""
+    script = """
+import os
+from ascendsim.simulator.runtime.arenas import Arena
+arenas, memory = [Arena(1 << 22, True)], os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+arenas += [Arena(1 << 22, True) for _ in range(2 * memory // len(arenas[0]._memory))]
+os._exit(os.wait()[1] if os.fork() else 0)
+"""
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..arrays import MAP_NORESERVE
 from ..chips import DEFAULT_CHIPS, Chip
 from ..simulator.language import GlobalTensor
 from ..simulator.state.sites import defer_to
@@ -28,7 +29,6 @@ _SHARED_HEADERS = (
 )
 _SONAME = "libascendsim_runtime.so"  # by which a program finds the one that is loaded already
 _PREFERRED_START = 1 << 44  # the same in every process, so that a printed pointer is too
-_MAP_NORESERVE = 0x4000
 _WORD = ctypes.c_int64
 _MOST_STAGED_BYTES_KEPT = 1 << 26  # of one allocation; touching fresh pages would slow the next launch
 _LOADING, _STAGING = threading.Lock(), threading.RLock()
@@ -64,7 +64,7 @@ def _reserve() -> int:
     """Addresses alone: a page takes memory only once a raw pointer has touched it."""
     allocate = ctypes.CDLL(None, use_errno=True).mmap
     allocate.restype, allocate.argtypes = _WORD, [_WORD] * 6
-    flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _MAP_NORESERVE
+    flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | MAP_NORESERVE
     size = protocol.RESERVED_BYTES + protocol.WINDOW_SPAN
     start = allocate(_PREFERRED_START, size, mmap.PROT_READ | mmap.PROT_WRITE, flags, -1, 0)
     if start == -1:

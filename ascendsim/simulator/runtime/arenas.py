@@ -5,6 +5,7 @@ import functools
 import mmap
 from collections import defaultdict
 
+from ...arrays import MAP_NORESERVE
 from ..checks.shadows import PAGE_SHIFT
 from ..jit.bitmaps import bitmap_size
 from ..state.batches import MOST_BATCHED_REGIONS, NOTES_FOR_A_REGION, NOTES_IN_A_BATCH, Note, Run
@@ -55,7 +56,8 @@ class Arena:
             (length // mmap.PAGESIZE + 1) * mmap.PAGESIZE + _STAGGER
             for length in (ctypes.sizeof(State), *parts.values())
         ]
-        self._memory = mmap.mmap(-1, sum(padded), mmap.MAP_PRIVATE)
+        # Reserved pages would add up over the pools, until Linux refused to fork.
+        self._memory = mmap.mmap(-1, sum(padded), mmap.MAP_PRIVATE | MAP_NORESERVE)
         state = self.state = State.from_buffer(self._memory)
         address = state.address
         for path, previous in zip(parts, padded, strict=False):
